@@ -1,0 +1,1 @@
+"""From a tabular competition's files to a strong submission."""

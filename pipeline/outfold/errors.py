@@ -1,0 +1,16 @@
+"""The one error that users see as a message rather than a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class OutfoldError(Exception):
+    """Something the user can put right. The message names the file or key, the value and the remedy."""
+
+
+def suggestion(value: str, known: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest known ones, or else the first of them all."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(value, names, n=3):
+        return f"did you mean {' or '.join(nearest)}?"
+    return f"choose one of {', '.join(names[:40])}{', ...' if len(names) > 40 else ''}."
