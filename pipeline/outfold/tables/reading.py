@@ -1,0 +1,117 @@
+"""Any supported file as a table. Text files give cells of text; typed files keep their numbers and dates."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from outfold.errors import OutfoldError
+from outfold.tables import limits
+from outfold.tables.delimited import read_delimited
+from outfold.tables.header import HEAD_ROWS, header_position, named
+from outfold.tables.names import counted, listed, quoted
+
+PACKED = (".gz", ".zip")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", ".feather", ".ftr", ".arrow", ".xlsx", ".xlsm", ".xls")
+# What the standard library raises for a cut, corrupt, encrypted or strangely compressed archive.
+DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
+
+
+def is_table(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES + PACKED) and not name.startswith((".", "~$"))
+
+
+def table_stem(name: str) -> str:
+    while name.lower().endswith(SUFFIXES + PACKED):
+        name = name.rpartition(".")[0]
+    return name
+
+
+def read_table(path: Path, encoding: str | None = None, notes: list[str] | None = None) -> pl.DataFrame:
+    """The table without title or blank rows, an empty cell being null. What was left out is added to `notes`."""
+    notes = [] if notes is None else notes
+    try:
+        data = _unpacked(path)
+        reader = next((read for magic, read in READERS.items() if data.startswith(magic)), None)
+        table = reader(data, path.name, notes) if reader else read_delimited(data, path.name, encoding, notes)
+    except (*DAMAGED, pl.exceptions.PolarsError) as fault:
+        reason = str(fault).partition("\n")[0]
+        raise OutfoldError(f"{path.name} is damaged or cut short ({reason}); download it again.") from fault
+    except OSError as fault:
+        raise OutfoldError(f"{path} cannot be read ({fault.strerror or fault}); check the file.") from fault
+    if table.is_empty():
+        raise OutfoldError(f"{path.name} has no rows; download it again.")
+    for column in table:
+        if column.dtype == pl.String and len(data) > limits.CELL_BYTES:
+            _check_cells(column, path.name)
+    return table
+
+
+def _check_cells(column: pl.Series, file: str) -> None:
+    if (long := column.str.len_bytes() > limits.CELL_BYTES).any():
+        raise OutfoldError(
+            f"{file}: row {long.arg_true()[0] + 1} of column {quoted(column.name)} is longer than the limit of "
+            f"{limits.CELL_BYTES:,} bytes a cell; shorten it, or look for a quote that is never closed."
+        )
+
+
+def _unpacked(path: Path) -> bytes:
+    data = path.read_bytes()
+    if data.startswith(b"\x1f\x8b"):
+        # gzip declares no size that could be trusted, so the limit is checked on the way.
+        with gzip.open(io.BytesIO(data)) as stream, io.BytesIO() as whole:
+            while whole.write(stream.read(1 << 24)):
+                limits.check_unpacked(path.name, len(data), whole.tell())
+            return whole.getvalue()
+    if not data.startswith(b"PK\x03\x04"):
+        return data
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_unpacked(path.name, len(data), sum(member.file_size for member in archive.infolist()))
+        if "[Content_Types].xml" in archive.namelist():
+            return data
+        tables = [name for name in archive.namelist() if is_table(PurePosixPath(name).name)]
+        if len(tables) != 1:
+            raise OutfoldError(f"{path.name} holds {counted(len(tables), 'table')} ({listed(tables)}); unpack it.")
+        return archive.read(tables[0])
+
+
+def _typed_reader(read: Callable[[bytes], pl.DataFrame]) -> Callable[[bytes, str, list[str]], pl.DataFrame]:
+    def reader(data: bytes, file: str, notes: list[str]) -> pl.DataFrame:
+        table = read(data)
+        return named(table, table.columns, file)
+
+    return reader
+
+
+def _read_excel(data: bytes, file: str, notes: list[str]) -> pl.DataFrame:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        text = book.load_sheet(0, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        head = [[cell or "" for cell in row] for row in text.head(HEAD_ROWS).rows()]
+        position = header_position(head, file, notes)
+        # As text, a number is cut to nine decimals, so columns of numbers are read again as such.
+        typed = book.load_sheet(0, header_row=None, skip_rows=position + 1, schema_sample_rows=None).to_polars()
+    except fastexcel.FastExcelError as fault:
+        raise OutfoldError(f"{file} is not a readable workbook ({fault}); save it again, or as CSV.") from fault
+    if len(book.sheet_names) > 1:
+        notes.append(f"{file}: read the first of {len(book.sheet_names)} sheets, {quoted(book.sheet_names[0])}.")
+    columns = [
+        numbers if numbers.dtype.is_numeric() and numbers.count() == cells.count() else cells
+        for cells, numbers in zip(text[position + 1 :], typed, strict=True)
+    ]
+    return named(pl.DataFrame(columns), head[position], file)
+
+
+# By their first bytes, since a suffix may be wrong or hidden by packing.
+READERS = {
+    b"PAR1": _typed_reader(pl.read_parquet),
+    b"ARROW1": _typed_reader(pl.read_ipc),
+    b"PK\x03\x04": _read_excel,
+    b"\xd0\xcf\x11\xe0": _read_excel,
+}
