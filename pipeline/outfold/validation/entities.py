@@ -54,7 +54,7 @@ def _key(column: pl.Series, piece: str | None) -> pl.Series:
 
 def _share_seen(train: pl.Series, test: pl.Series) -> float:
     test = test.drop_nulls()
-    return test.is_in(train.implode()).sum() / len(test) if len(test) else 1.0
+    return int(test.is_in(train.implode()).sum()) / len(test) if len(test) else 1.0
 
 
 def _is_kept_apart(train: pl.Series, test: pl.Series) -> bool:

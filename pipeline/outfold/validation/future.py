@@ -97,7 +97,7 @@ def forward_windows(
     length, test_gap = _shape_of_test(line, times, step) if lies_ahead(line) else (room / (folds or most), 0.0)
     gap = min(test_gap, room / 3) if gap is None else gap
     count = folds or int(np.clip((room - gap) / length + 1e-9, 2, most))
-    enough = end - times[-max(1, min(ENOUGH_VALIDATED, len(times) // 5))]
+    enough = end - times[-max(1, min(ENOUGH_VALIDATED, len(times) // 5))] + step / 2
     length = min(max(length, enough / count), max(room - gap, room / 3) / count)
 
     edges = end - length * np.arange(count, -1, -1)

@@ -68,8 +68,8 @@ def find_layout(
             raise _lacking(scheme, "no column that says which rows belong together", "data.group")
         return Layout(scheme=scheme, key=found[0], units=found[1], line=line)
     if config.column is not None:
-        units = given[1] if given else None
-        return Layout(scheme=scheme, reason="validation.column names it", key=f'"{config.column}"', units=units)
+        reason, key = "validation.column names it", f'"{config.column}"'
+        return Layout(scheme=scheme, reason=reason, key=key, units=given[1] if given else None)
     return Layout(scheme=scheme)
 
 

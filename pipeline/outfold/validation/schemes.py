@@ -155,7 +155,7 @@ def own_column(request: Request) -> Folds:
     name = str(request.config.column)
     labels = named(request.rows, name, "validation.column")[: request.size]
     fold = as_levels(labels.set(labels.cast(pl.String).is_in(["-1", "-1.0"]).fill_null(False), None))
-    count = fold.max() + 1
+    count = int(fold.max()) + 1
     if not 1 <= count <= MOST_FOLDS or (fold == 0).all():
         raise OutfoldError(
             f'params.yaml: validation.column is "{name}", which has {count:,} different fold labels in train; '

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from outfold.validation.future import Timeline, known, step_of
+from outfold.validation.future import Timeline, known, lies_ahead, step_of
 
 LONGER_THAN_CHANCE = 4
 
@@ -26,7 +26,7 @@ def time_blocks(line: Timeline, count: int) -> tuple[np.ndarray, float]:
     dated = ~np.isnan(line.train)
     moments, moment_of_row = np.unique(line.train[dated], return_inverse=True)
     blocks = np.arange(len(moments)) * min(4 * count, len(moments)) // len(moments)
-    if has_stretches(line):
+    if has_stretches(line) and not lies_ahead(line):
         like_test = _blocks_like_test(moments, np.unique(known(line.test)), count)
         blocks = like_test if like_test[-1] + 1 >= count else blocks
     units = np.arange(len(line.train)) % (blocks[-1] + 1)  # undated rows are spread over all blocks
