@@ -63,6 +63,10 @@ def test_numbers_are_time_only_when_named():
     assert horizon(rows, "tick", 400) == 200
 
 
+def test_a_named_time_that_test_lacks_is_followed():
+    assert_looks_ahead(folds_of({"tick": [*range(400), None, None]}, 400, time="tick"), np.arange(400))
+
+
 @pytest.mark.parametrize(("test_days", "period"), [(6, 28), (3, 30), (1, 5)])
 def test_interleaved_stretches_are_mimicked_in_distance(test_days, period):
     day = np.arange(720 * 12) / 12
@@ -106,6 +110,12 @@ def test_unseen_entities_are_kept_together(name, spell):
     key, train_rows = train_first(key, key % 3 == 0)
     folds = folds_of({name: [spell(int(value), row) for row, value in enumerate(key)]}, train_rows)
     assert keeps_apart(folds, key) and f'"{name}"' in folds.explanation
+
+
+def test_entities_are_found_in_a_large_table_though_most_have_one_row():
+    key = np.repeat(np.arange(30_000), np.random.default_rng(0).choice([1, 2], 30_000, p=[0.9, 0.1]))
+    key, train_rows = train_first(key, key % 3 == 0)
+    assert keeps_apart(folds_of({"serial": np.arange(len(key)), "key": key}, train_rows), key)
 
 
 def test_the_coarsest_entity_wins_and_three_make_three_folds():

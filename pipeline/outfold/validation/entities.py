@@ -25,9 +25,12 @@ def unseen_entities(
     train, test = (part.gather_every(len(part) // GLANCE + 1) for part in (rows[:train_rows], rows[train_rows:]))
     found = []
     for name, column, piece in _keys(train, kinds, id_column):
-        if _share_seen(_key(train[column], piece), _key(test[column], piece)) > 0.2:
+        glanced = _key(train[column], piece).drop_nulls()
+        if _share_seen(glanced, _key(test[column], piece)) > 0.2:
             continue
         key = _key(rows[column], piece)
+        if train_rows > 10 * GLANCE and not _recurs(glanced, key[:train_rows]):
+            continue
         if _is_kept_apart(key[:train_rows], key[train_rows:]):
             found.append((name, as_units(key[:train_rows])))
     return min(found, key=lambda entity: entity[1].max(), default=None)
@@ -55,6 +58,11 @@ def _key(column: pl.Series, piece: str | None) -> pl.Series:
 def _share_seen(train: pl.Series, test: pl.Series) -> float:
     test = test.drop_nulls()
     return int(test.is_in(train.implode()).sum()) / len(test) if len(test) else 1.0
+
+
+def _recurs(glanced: pl.Series, train: pl.Series) -> bool:
+    """Looking up a few values is far quicker than counting all of a column that is nearly unique."""
+    return int(train.is_in(glanced.implode()).sum()) > 1.03 * len(glanced)
 
 
 def _is_kept_apart(train: pl.Series, test: pl.Series) -> bool:

@@ -44,6 +44,8 @@ def find_layout(
     if scheme in ("auto", "holdout"):
         if line := next(filter(lies_ahead, lines), None):
             return Layout(scheme="forward", reason="test lies in the future", line=line)
+        if time is not None and len(known(lines[0].test)) == 0 and len(np.unique(known(lines[0].train))) > 1:
+            return Layout(scheme="forward", reason="data.time names it, and test does not give it", line=lines[0])
         if entities is not None and given:
             key, units = given
             if line := next((line for line in lines if continues_each_entity(entities, line)), None):
