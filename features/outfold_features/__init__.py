@@ -3,15 +3,27 @@
 from outfold_features.arithmetic import Arithmetic, RowStats
 from outfold_features.base import Step
 from outfold_features.binning import Bins, Digits, Round, TreeBins
+from outfold_features.cooccurrence import Cooccurrence
 from outfold_features.counts import Count, Frequency
 from outfold_features.crossfit import CrossFit, CrossFitted
 from outfold_features.dates import Cycles, DateParts, TimeSince
+from outfold_features.encoders import (
+    CatBoostEncoding,
+    JamesSteinEncoding,
+    MEstimateEncoding,
+    QuantileEncoding,
+    WoeEncoding,
+)
+from outfold_features.geometry import GaussianMixture, Kmeans, NeighborTarget, Pca
 from outfold_features.groups import GroupStats
+from outfold_features.lags import Lags, TargetLags
 from outfold_features.levels import Combine, Hashing, OneHot, Ordinal, RareLevels
 from outfold_features.missing import Impute, MissingCount, MissingIndicator
+from outfold_features.neural import EntityEmbedding
 from outfold_features.outliers import Outliers
 from outfold_features.strings import SplitCode, StringStats, Tokens
 from outfold_features.target_mean import TargetMean
+from outfold_features.target_spread import TargetQuantiles, TargetSpread
 from outfold_features.text import SentenceEmbedding, TfidfSvd
 from outfold_features.transforms import BoxCox, Log, RankGauss, RobustScale, Splines, Sqrt, TargetTransform, YeoJohnson
 
@@ -28,6 +40,15 @@ STEPS: dict[str, type[Step]] = {
     "ordinal": Ordinal,
     "hashing": Hashing,
     "target_mean": TargetMean,
+    "target_spread": TargetSpread,
+    "target_quantiles": TargetQuantiles,
+    "catboost_encoding": CatBoostEncoding,
+    "james_stein_encoding": JamesSteinEncoding,
+    "m_estimate_encoding": MEstimateEncoding,
+    "woe_encoding": WoeEncoding,
+    "quantile_encoding": QuantileEncoding,
+    "entity_embedding": EntityEmbedding,
+    "cooccurrence": Cooccurrence,
     "tfidf_svd": TfidfSvd,
     "sentence_embedding": SentenceEmbedding,
     "bins": Bins,
@@ -44,9 +65,15 @@ STEPS: dict[str, type[Step]] = {
     "arithmetic": Arithmetic,
     "row_stats": RowStats,
     "group_stats": GroupStats,
+    "pca": Pca,
+    "kmeans": Kmeans,
+    "gaussian_mixture": GaussianMixture,
+    "neighbor_target": NeighborTarget,
     "date_parts": DateParts,
     "cycles": Cycles,
     "time_since": TimeSince,
+    "lags": Lags,
+    "target_lags": TargetLags,
     "split_code": SplitCode,
     "string_stats": StringStats,
     "tokens": Tokens,
@@ -57,23 +84,34 @@ __all__ = [
     "Arithmetic",
     "Bins",
     "BoxCox",
+    "CatBoostEncoding",
     "Combine",
+    "Cooccurrence",
     "Count",
     "CrossFit",
     "CrossFitted",
     "Cycles",
     "DateParts",
     "Digits",
+    "EntityEmbedding",
     "Frequency",
+    "GaussianMixture",
     "GroupStats",
     "Hashing",
     "Impute",
+    "JamesSteinEncoding",
+    "Kmeans",
+    "Lags",
     "Log",
+    "MEstimateEncoding",
     "MissingCount",
     "MissingIndicator",
+    "NeighborTarget",
     "OneHot",
     "Ordinal",
     "Outliers",
+    "Pca",
+    "QuantileEncoding",
     "RankGauss",
     "RareLevels",
     "RobustScale",
@@ -85,11 +123,15 @@ __all__ = [
     "Sqrt",
     "Step",
     "StringStats",
+    "TargetLags",
     "TargetMean",
+    "TargetQuantiles",
+    "TargetSpread",
     "TargetTransform",
     "TfidfSvd",
     "TimeSince",
     "Tokens",
     "TreeBins",
+    "WoeEncoding",
     "YeoJohnson",
 ]

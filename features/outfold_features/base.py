@@ -106,11 +106,6 @@ class Step(TransformerMixin, BaseEstimator):
                 nearest = "".join(get_close_matches(name, frame.columns, n=1, cutoff=0))
                 raise ValueError(f'{type(self).__name__}: there is no column "{name}"; the nearest is "{nearest}".')
 
-    def _unnamed(self, frame: pl.DataFrame) -> list[str]:
-        """The columns to work on, for a step whose options name keys or a time."""
-        named = self.named_columns()
-        return [name for name in frame.columns if name not in named]
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -121,7 +116,8 @@ class Step(TransformerMixin, BaseEstimator):
 
 def collect(columns: Columns, height: int) -> pl.DataFrame:
     """The columns as a frame. One that was asked for twice appears once."""
-    return pl.DataFrame({column.name: column for column in columns}, height=height)
+    named = {column.name: column for column in columns}
+    return pl.DataFrame(named) if named else pl.DataFrame(height=height)
 
 
 @cache

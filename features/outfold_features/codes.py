@@ -68,7 +68,9 @@ def factorize(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
     elif not _is_narrow_integer(ranks):
         ranks = ranks.rank("dense")
     ranks = ranks.cast(pl.Int64)
-    values = ranks.fill_null((ranks.min() or 0) - 1).to_numpy()  # type: ignore[operator]
+    if ranks.has_nulls():
+        ranks = ranks.fill_null(ranks.min() - 1)  # type: ignore[operator]
+    values = ranks.to_numpy()
     values = values - values.min()
     codes, seen = densify(values, int(values.max()) + 1)
     return codes, column.gather(example_rows(codes, len(seen)))

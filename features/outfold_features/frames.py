@@ -17,20 +17,21 @@ def is_frame(data: Any) -> bool:
 
 
 def as_frame(data: Any) -> pl.DataFrame:
-    """The data as a polars frame in which NaN is null. An array's columns are named x0, x1 and so on."""
+    """The data as a polars frame in which NaN is null. Numbered columns are named x0, x1 and so on."""
     if is_pandas(data):
-        data = pl.DataFrame([_from_pandas(column).alias(str(name)) for name, column in data.items()])
+        data = pl.DataFrame([_from_pandas(column) for _, column in data.items()])
     elif not isinstance(data, pl.DataFrame):
         from sklearn.utils import check_array
 
         array = check_array(data, dtype=None, ensure_all_finite=False)
         columns = array.T.tolist() if array.dtype == object else array.T
         data = pl.DataFrame([pl.Series(f"x{i}", column) for i, column in enumerate(columns)])
-    return data.with_columns(pl.col(pl.Float32, pl.Float64).fill_nan(None))
+    with_nan = [column for column in data if column.dtype.is_float() and column.is_nan().any()]
+    return data.with_columns(column.fill_nan(None) for column in with_nan) if with_nan else data
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    series = pl.Series(column)
+    series = pl.Series(column.name if isinstance(column.name, str) else f"x{column.name}", column)
     # Only an Enum keeps the order of the categories.
     return series.cast(pl.Enum(list(column.cat.categories))) if series.dtype == pl.Categorical else series
 
@@ -72,6 +73,12 @@ def floats(name: str, values: np.ndarray, dtype: type = np.float32) -> pl.Series
     narrowed: np.ndarray = values.astype(dtype)
     narrowed[np.isinf(narrowed)] = np.nan
     return pl.Series(name, narrowed, nan_to_null=True)
+
+
+def categories(name: str, codes: np.ndarray, n: int) -> pl.Series:
+    """Codes from 0 to n - 1 as a categorical column, so that no model reads an order into them."""
+    names = pl.int_range(n, eager=True).cast(pl.String)
+    return names.cast(pl.Enum(names)).gather(codes).alias(name)
 
 
 def components(name: str, inputs: list[str], matrix: np.ndarray) -> list[pl.Series]:

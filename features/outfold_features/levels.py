@@ -10,7 +10,7 @@ from pydantic import PositiveInt
 
 from outfold_features.base import Columns
 from outfold_features.codes import Key, Names, example_rows, key_codes, key_names
-from outfold_features.frames import floats
+from outfold_features.frames import categories, floats
 from outfold_features.keyed import HasKeys, Lookup, call
 
 
@@ -102,9 +102,8 @@ class Hashing(HasKeys):
     n_buckets: PositiveInt = 256
 
     def _transform(self, frame: pl.DataFrame) -> Columns:
-        names = pl.int_range(self.n_buckets, eager=True).cast(pl.String)
         for key in map(key_names, self._keys(frame)):
             codes, n = key_codes(frame, key)
             # polars' own hash changes between its versions.
             buckets = np.array([crc32(text.encode()) for text in labels(frame, key, codes, n)]) % self.n_buckets
-            yield names.cast(pl.Enum(names)).gather(buckets[codes]).alias(call("hash", key))
+            yield categories(call("hash", key), buckets[codes], self.n_buckets)

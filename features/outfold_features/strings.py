@@ -27,14 +27,15 @@ class SplitCode(Step):
     """The pieces of codes such as `B/12/S`: numbers where a piece is always digits, and categories otherwise.
 
     Codes without a regular separator, such as `C85` or `A/5 21171`, give their leading letters, the
-    words before their trailing number, and that number. Constant and repeated pieces are left out.
+    words before their trailing number, and that number. Constant and repeated pieces are left out,
+    and an unseen category is null.
     """
 
     max_pieces: PositiveInt = 4
 
     def _fit(self, frame: pl.DataFrame) -> None:
         self.separators_: dict[str, str] = {}
-        self.pieces_: dict[str, dict[str, bool]] = {}
+        self.pieces_: dict[str, dict[str, pl.DataType]] = {}
         for column in frame:
             texts = distinct_texts(column)[1].drop_nulls()
             self.separators_[column.name] = _separators(texts)
@@ -42,8 +43,7 @@ class SplitCode(Step):
             for name, piece in self._pieces(texts).items():
                 if piece.n_unique() > 1 and not any(piece.equals(other) for other in kept.values()):
                     kept[name] = piece
-            # Beyond 15 digits a float would merge different codes.
-            self.pieces_[column.name] = {name: p.str.contains("^[0-9]{1,15}$").all() for name, p in kept.items()}
+            self.pieces_[column.name] = {name: _piece_type(piece) for name, piece in kept.items()}
 
     def _pieces(self, texts: pl.Series) -> dict[str, pl.Series]:
         separators, texts = self.separators_[texts.name], texts.str.strip_chars()
@@ -59,9 +59,13 @@ class SplitCode(Step):
         for column in frame:
             codes, texts = distinct_texts(column)
             pieces = self._pieces(texts)
-            for name, numeric in self.pieces_[column.name].items():
-                piece = pieces[name].cast(pl.Int64, strict=False).cast(pl.Float64) if numeric else pieces[name]
-                yield piece.gather(codes).alias(name)
+            for name, dtype in self.pieces_[column.name].items():
+                yield pieces[name].cast(dtype, strict=False).gather(codes).alias(name)
+
+
+def _piece_type(piece: pl.Series) -> pl.DataType:
+    # Beyond 15 digits a model's floats would merge different codes.
+    return pl.Int64() if piece.str.contains("^[0-9]{1,15}$").all() else pl.Enum(piece.drop_nulls().unique().sort())
 
 
 def _separators(texts: pl.Series) -> str:

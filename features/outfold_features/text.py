@@ -113,5 +113,5 @@ class SentenceEmbedding(Step):
 
     def _columns(self, name: str, codes: np.ndarray, vectors: np.ndarray) -> list[pl.Series]:
         if name in self.reducers_:
-            vectors = self.reducers_[name].transform(vectors)
+            vectors = self.reducers_[name].transform(vectors.astype(np.float64))
         return components("sentence", [name], vectors[codes, : self.n_components])
