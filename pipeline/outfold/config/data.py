@@ -24,6 +24,7 @@ def _spelled(value: Any) -> Any:
     return str(value) if isinstance(value, bool) else value
 
 
+Summary = Literal["count", "last", "mean", "sum", "min", "max"]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 
 
@@ -35,9 +36,13 @@ class SideTable(Section):
     parent: str | None = None
     """The side table that it joins; null for train and test."""
     time: str | None = None
-    """Its column that says when a row became known; rows later than the parent's time are left out."""
-    parent_time: str | None = None
-    """The parent's column to compare `time` with; null for data.time, or for the parent table's own `time`."""
+    """Its column that says when a row became known; null for its only date, if a key has many rows."""
+    until: str | None = None
+    """The column of train and test that `time` must be earlier than; null for data.time, or their only date."""
+    summaries: Annotated[list[Summary], BeforeValidator(_listed)] = Field(
+        default=["count", "last", "mean", "min", "max"]
+    )
+    """What to take where a key has many rows: any of count, last, mean, sum, min and max."""
 
 
 class DataConfig(Section):
@@ -72,7 +77,7 @@ class DataConfig(Section):
     ratings: Names = Field(default_factory=list)
     """The labels of a rating in words, lowest first."""
     tables: dict[str, SideTable] = Field(default_factory=dict)
-    """Side tables to join, as name: {file, keys, parent, time, parent_time}."""
+    """Side tables to join, as name: {file, keys, parent, time, until, summaries}."""
     original: str | None = None
     """A file in data/raw with more labelled rows, such as the data set behind a synthetic competition."""
     original_weight: float = Field(default=1.0, gt=0, allow_inf_nan=False)

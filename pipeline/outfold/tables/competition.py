@@ -11,16 +11,18 @@ import polars as pl
 from outfold.config.data import DataConfig
 from outfold.errors import OutfoldError
 from outfold.tables.cells import stacked
-from outfold.tables.columns import STRAY_SHARE, Typist
+from outfold.tables.columns import Typist, typed_like_ours
 from outfold.tables.form import SubmissionForm
 from outfold.tables.header import named
 from outfold.tables.kinds import kinds_of
-from outfold.tables.names import counted, listed, matches, quoted
+from outfold.tables.names import counted, listed, matches
 from outfold.tables.reading import read_table
-from outfold.tables.roles import ROW_INDEX, Roles, Table, check_unique, class_columns, find_roles, without_row_index
+from outfold.tables.roles import ROW_INDEX, Roles, Table, check_unique, find_roles, without_row_index
 from outfold.tables.sample import find_form, form_for_later_test
+from outfold.tables.side import side_columns
 from outfold.tables.source import file_named, find_files
-from outfold.tables.targets import find_task, numbers_in, target_values
+from outfold.tables.targets import target_values
+from outfold.tables.truth import find_truth, group_codes
 from outfold.task import ColumnKind, Expects, Truth
 
 
@@ -50,7 +52,7 @@ def load_competition(raw: Path, config: DataConfig, expects: Expects, *, test_fi
     competition = _understood(read(files.train), read(files.test), sample, later, config, expects, notes)
     if config.original:
         competition = _with_original(competition, read(file_named(raw, config.original, "data.original")), config)
-    return competition
+    return _with_side_tables(competition, raw, config) if config.tables else competition
 
 
 def competition_from_frames(train: Any, test: Any, sample: Any, config: DataConfig, expects: Expects) -> Competition:
@@ -92,7 +94,7 @@ def _understood(
     group, time = (matches([name], train.columns).get(name) if name else None for name in (config.group, config.time))
     folds_only = [name for name in dict.fromkeys([group, time]) if name and name not in roles.features + roles.targets]
     notes += _unused(train, test, roles, folds_only)
-    truth, kept = _truth(train, roles, config, expects, notes)
+    truth, kept = find_truth(train, roles, config, expects, notes)
     form = find_form(test, sample, roles, truth.task, config, expects, notes)
     if later:
         later = later.named_like(test)
@@ -108,7 +110,7 @@ def _understood(
     typist = Typist(config, f"{train.name} and {test.name}", asked)
     rows = typist.typed(_taken_columns(train, test, kept, roles.features, folds_only))
     if group in rows.columns:
-        truth = replace(truth, groups=_group_codes(rows[group][: len(truth.y)]))
+        truth = replace(truth, groups=group_codes(rows[group][: len(truth.y)]))
     notes += typist.notes()
     return Competition(
         rows=rows,
@@ -146,52 +148,6 @@ def _unused(train: Table, test: Table, roles: Roles, folds_only: list[str]) -> I
             used.update(names)
 
 
-def _truth(
-    train: Table, roles: Roles, config: DataConfig, expects: Expects, notes: list[str]
-) -> tuple[Truth, np.ndarray]:
-    """The truth of the rows that have one, and which rows those are."""
-    targets = pl.DataFrame([train.cells[name] for name in roles.targets])
-    task = find_task(targets, config, expects, train.name)
-    y = target_values(targets, task, config, train.name)
-    if gaps := int(np.isnan(y).any(axis=1).sum()):
-        notes.append(f"Left out {counted(gaps, 'row')} of {train.name} with no target.")
-    if task.kind == "multiclass" and len(roles.answers) > 1:
-        # A rare label that the sample has no column for cannot be submitted, and is most likely a typo.
-        offered = sorted(class_columns(roles.answers, task.classes).values())
-        strays = int((~np.isin(y, offered) & ~np.isnan(y)).sum())
-        if 0 < strays <= STRAY_SHARE * len(y):
-            labels = [label for code, label in enumerate(task.classes) if code not in offered]
-            notes.append(f"Left out {counted(strays, 'row')} of a class that the sample lacks: {listed(labels)}.")
-            classes = tuple(task.classes[code] for code in offered)
-            task = replace(task, kind="multiclass" if len(classes) > 2 else "binary", classes=classes)
-            y = target_values(targets, task, config, train.name)
-    kept = ~np.isnan(y).any(axis=1)
-    if kept.sum() < 2 or (y[kept] == y[kept][0]).all():
-        raise OutfoldError(
-            f"{train.name}: target {listed(roles.targets)} has fewer than two different values, so there is nothing "
-            "to learn; check the file, or data.target in params.yaml."
-        )
-    if task.kind == "binary" and config.positive is None and task.classes[1].lower() not in ("1", "1.0", "true", "yes"):
-        notes.append(f"Of the 2 classes, {quoted(task.classes[1])} is the positive one; data.positive changes that.")
-    weights = None
-    if roles.weight:
-        weights = numbers_in(train.cells[roles.weight], config, train.name, "weight")
-        wrong = np.flatnonzero(kept & ~(weights >= 0))
-        if len(wrong) or not weights[kept].any():
-            row = int(wrong[0]) if len(wrong) else 0
-            raise OutfoldError(
-                f"{train.name}: weight {quoted(roles.weight)} is {quoted(train.cells[roles.weight][row])} in row "
-                f"{row + 1}; every weight must be zero or more, and some above zero."
-            )
-    return Truth(task=task, y=y, weights=weights).take(np.flatnonzero(kept)), kept
-
-
-def _group_codes(groups: pl.Series) -> np.ndarray:
-    """Rows without a group have nothing in common, so each is a group of its own."""
-    codes = groups.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1
-    return np.where(codes >= 0, codes, codes.max() + np.cumsum(codes < 0))
-
-
 def _with_original(competition: Competition, original: Table, config: DataConfig) -> Competition:
     rows, task = competition.rows, competition.truth.task
     found = matches([*rows.columns, *task.targets], original.columns)
@@ -215,3 +171,21 @@ def _with_original(competition: Competition, original: Table, config: DataConfig
     average = 1.0 if competition.truth.weights is None else competition.truth.weights.mean()
     truth = Truth(task=task, y=y[kept], weights=np.full(typed.height, config.original_weight * average))
     return replace(competition, rows=both[: rows.height], original=(both[rows.height :], truth), notes=notes)
+
+
+def _with_side_tables(competition: Competition, raw: Path, config: DataConfig) -> Competition:
+    height, original, notes = competition.rows.height, competition.original, list(competition.notes)
+    rows = pl.concat([competition.rows, original[0]]) if original else competition.rows
+    columns = list(side_columns(rows.drop(competition.folds_only), raw, config, competition.truth.task.targets, notes))
+    names = pl.Series([*rows.columns, *(column.name for column in columns)])
+    if repeated := names.filter(~names.is_first_distinct()).to_list():
+        raise OutfoldError(f"params.yaml: data.tables would add {listed(repeated)} a second time; rename the table.")
+    added = typed_like_ours(pl.DataFrame(columns), config)
+    rows = rows.hstack(added)
+    return replace(
+        competition,
+        rows=rows[:height],
+        kinds=competition.kinds | kinds_of(added, config.kinds),
+        original=original and (rows[height:], original[1]),
+        notes=notes,
+    )

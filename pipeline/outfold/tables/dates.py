@@ -8,7 +8,7 @@ MONTH_NAMES = "january february march april may june july august september octob
 MONTHS = {name[:length]: str(number) for number, name in enumerate(MONTH_NAMES.split(), 1) for length in (3, 4, 9)}
 ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 ZONE_HOURS |= {"bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
-ISO_FORMATS = ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"]
+ISO_FORMATS = ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M"]
 DATE = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?<mark>[-/., ]) ?"

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
-from os.path import commonprefix
+from itertools import product, takewhile
 
 import polars as pl
 
@@ -95,16 +94,20 @@ def check_unique(ids: pl.Series, file: str) -> None:
 
 def class_columns(header: list[str], classes: Sequence[str]) -> dict[str, int]:
     """The code for each column that is named after a class, as in `Status_C`."""
-    start, end = commonprefix(header), commonprefix([name[::-1] for name in header])[::-1]
+    start, end = _shared_length(header), _shared_length([name[::-1] for name in header])
     best: dict[str, int] = {}
     for spell in (str, _class_key):
         codes = {spell(label): code for code, label in enumerate(classes)}
-        for left, right in product(range(len(start) + 1), range(len(end) + 1)):
+        for left, right in product(range(start + 1), range(end + 1)):
             stems = {spell(name[left : len(name) - right]): name for name in header}
             best = max(best, {name: codes[stem] for stem, name in stems.items() if stem in codes}, key=len)
             if len(best) == min(len(header), len(classes)):
                 return best
     return best if len(best) > 1 else {}
+
+
+def _shared_length(names: list[str]) -> int:
+    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))))
 
 
 def _class_key(text: str) -> float | str:
