@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, cast, get_type_hints
 
 import numpy as np
 import polars as pl
@@ -33,7 +33,7 @@ class Step(TransformerMixin, BaseEstimator):
 
     def check_options(self) -> None:
         """Refuses an option that does not match its annotation. Fitting does this first."""
-        for name, adapter in _option_types(type(self)).items():
+        for name, adapter in _option_types(cast(type, type(self))).items():
             value = getattr(self, name)
             try:
                 adapter.validate_python(value.item() if isinstance(value, np.generic) else value, strict=True)
@@ -121,5 +121,6 @@ def collect(columns: Columns, height: int) -> pl.DataFrame:
 
 
 @cache
-def _option_types(step: type[Step]) -> dict[str, TypeAdapter]:
-    return {field.name: TypeAdapter(field.type) for field in fields(step)}
+def _option_types(step: Any) -> dict[str, TypeAdapter]:
+    annotations = get_type_hints(step, include_extras=True)
+    return {field.name: TypeAdapter(annotations[field.name]) for field in fields(step)}

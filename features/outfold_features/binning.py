@@ -43,15 +43,22 @@ class Bins(Step):
 
 
 def _kmeans_edges(ordered: np.ndarray, n_bins: int) -> np.ndarray:
-    """Lloyd's algorithm. On sorted values a cluster is a slice, so a round costs no pass over the rows."""
+    """The better of two runs of Lloyd's algorithm, from evenly spaced centres and from quantiles."""
+    shares = (np.arange(n_bins) + 0.5) / n_bins
+    starts = (np.quantile(ordered[[0, -1]], shares), np.quantile(np.unique(ordered), shares))
+    _, centres = max((_lloyd(ordered, start) for start in starts), key=lambda run: run[0])
+    return (centres[1:] + centres[:-1]) / 2
+
+
+def _lloyd(ordered: np.ndarray, centres: np.ndarray) -> tuple[float, np.ndarray]:
+    """The sum of squares between clusters, and their centres. A cluster is a slice, so a round reads no rows."""
     totals = np.append(0, np.cumsum(ordered))
-    centres = np.unique(np.quantile(np.unique(ordered), (np.arange(n_bins) + 0.5) / n_bins))
     for _ in range(100):
         cuts = np.unique([0, *np.searchsorted(ordered, (centres[1:] + centres[:-1]) / 2), len(ordered)])
         previous, centres = centres, np.diff(totals[cuts]) / np.diff(cuts)
         if np.array_equal(previous, centres):
             break
-    return (centres[1:] + centres[:-1]) / 2
+    return (np.diff(cuts) * (centres - ordered.mean()) ** 2).sum(), centres
 
 
 @dataclass(eq=False)

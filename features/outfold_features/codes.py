@@ -1,6 +1,7 @@
 """Dense integer codes for columns and their combinations, on which counting is one `np.bincount`."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -59,25 +60,38 @@ def factorize(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
     """Each row's code, and the level that each code stands for. Levels are sorted, and null is the first."""
     if column.null_count() == len(column):
         return np.zeros(len(column), dtype=np.intp), column.head(1)
+    if isinstance(column.dtype, pl.Enum):
+        codes, levels = factorize(column.to_physical())
+        return codes, levels.cat.to(column.dtype)
+    if column.dtype.is_temporal() or column.dtype == pl.Boolean:
+        codes, levels = factorize(column.cast(pl.Int64))
+        return codes, levels.cast(column.dtype)
+    if column.dtype.is_integer():
+        low, high = cast(int, column.min()), cast(int, column.max())
+        if -(2**61) < low <= high < 2**61:
+            return _by_offset(column, low - column.has_nulls(), high)
     if column.dtype.is_float():
-        column = column.fill_nan(None)
-    ranks = column.to_physical()
-    if column.dtype in (pl.String, pl.Categorical):
-        text = column.cast(pl.String)
-        ranks = text.cast(pl.Enum(text.unique().drop_nulls().sort())).to_physical()
-    elif not _is_narrow_integer(ranks):
-        ranks = ranks.rank("dense")
-    ranks = ranks.cast(pl.Int64)
-    if ranks.has_nulls():
-        ranks = ranks.fill_null(ranks.min() - 1)  # type: ignore[operator]
-    values = ranks.to_numpy()
-    values = values - values.min()
-    codes, seen = densify(values, int(values.max()) + 1)
-    return codes, column.gather(example_rows(codes, len(seen)))
+        # Hashing tells -0.0 from 0.0.
+        return _by_hash(column.fill_nan(None).set(column == 0, 0.0))
+    return _by_hash(column.cast(pl.String) if column.dtype == pl.Categorical else column)
 
 
-def _is_narrow_integer(column: pl.Series) -> bool:
-    return column.dtype.is_integer() and -(2**61) < column.min() <= column.max() < 2**61  # type: ignore[operator]
+def _by_offset(column: pl.Series, first: int, last: int) -> tuple[np.ndarray, pl.Series]:
+    """For integers from `first`, which stands for null if there are nulls, to `last`."""
+    filled = column.cast(pl.Int64).fill_null(first) if column.has_nulls() else column
+    codes, seen = densify(np.subtract(filled.to_numpy(), first, dtype=np.int64, casting="unsafe"), last - first + 1)
+    levels = pl.Series(column.name, seen + first)
+    return codes, (levels.scatter(0, None) if column.has_nulls() else levels).cast(column.dtype)
+
+
+def _by_hash(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    # Arrow finds levels and codes in one pass over the rows, where polars takes two.
+    encoded = column.to_arrow().dictionary_encode(null_encoding="encode")
+    levels = pl.Series(column.name, encoded.dictionary)
+    order = levels.arg_sort().to_numpy()
+    ranks = np.empty(len(order), dtype=np.intp)
+    ranks[order] = np.arange(len(order))
+    return ranks[encoded.indices.to_numpy()], levels.gather(order)
 
 
 def example_rows(codes: np.ndarray, n: int) -> np.ndarray:
@@ -127,12 +141,16 @@ class KeyIndex:
 
     def _each(self, frame: pl.DataFrame, learn: bool) -> Iterator[tuple[Names, np.ndarray]]:
         done: dict[Names, np.ndarray] = {}
+        last_use = {
+            part: position
+            for position, key in enumerate(self.keys)
+            for i in range(len(key))
+            for part in (key[: i + 1], key[i : i + 1])
+        }
         for position, key in enumerate(self.keys):
             yield key, self._codes(frame, key, done, learn)
             # Codes take eight bytes a row, so only those that a later key builds on are kept.
-            later = self.keys[position + 1 :]
-            needed = {part for k in later for i in range(len(k)) for part in (k[: i + 1], k[i : i + 1])}
-            done = {part: codes for part, codes in done.items() if part in needed}
+            done = {part: codes for part, codes in done.items() if last_use[part] > position}
 
     def _codes(self, frame: pl.DataFrame, key: Names, done: dict[Names, np.ndarray], learn: bool) -> np.ndarray:
         if key in done:
@@ -141,7 +159,7 @@ class KeyIndex:
             codes, levels = factorize(frame[key[0]])
             if learn:
                 self.levels[key[0]] = levels
-            else:
+            elif not levels.equals(self.levels[key[0]], check_dtypes=True):
                 codes = positions(levels, self.levels[key[0]])[codes]
         else:
             head, last = (self._codes(frame, part, done, learn) for part in (key[:-1], key[-1:]))

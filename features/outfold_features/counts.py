@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from outfold_features.base import Columns
 from outfold_features.codes import Names
-from outfold_features.frames import floats
 from outfold_features.keyed import HasKeys, Lookup, call
 
 
@@ -16,11 +16,11 @@ class Count(HasKeys, Lookup):
 
     normalize: bool = False
 
-    def _table(self, frame: pl.DataFrame, key: Names, codes: np.ndarray, n: int) -> list[pl.Series]:
-        counts = np.bincount(codes, minlength=n + 1)
-        if self.normalize:
-            return [floats(call("frequency", key), counts / len(codes))]
-        return [floats(call("count", key), counts)]
+    def _table(self, frame: pl.DataFrame, key: Names, codes: np.ndarray, n: int) -> np.ndarray:
+        return (np.bincount(codes, minlength=n + 1) / (len(codes) if self.normalize else 1)).astype(np.float32)
+
+    def _look_up(self, frame: pl.DataFrame, key: Names, codes: np.ndarray, table: np.ndarray) -> Columns:
+        return [pl.Series(call("frequency" if self.normalize else "count", key), table[codes])]
 
 
 @dataclass(eq=False)

@@ -86,6 +86,9 @@ class CrossFitted(Supervised):
 
     def _inner_folds(self, height: int, groups: Any) -> np.ndarray:
         rng = np.random.default_rng(self.random_state)
+        if groups is None and height > 10_000:
+            # So many rows fall evenly enough by chance, and drawing is ten times as fast as shuffling.
+            return rng.integers(self.folds, size=height, dtype=np.int8)
         if groups is None:
             return rng.permutation(np.resize(np.arange(self.folds, dtype=np.int8), height))
         if np.shape(groups) != (height,):

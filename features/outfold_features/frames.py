@@ -31,9 +31,16 @@ def as_frame(data: Any) -> pl.DataFrame:
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    series = pl.Series(column.name if isinstance(column.name, str) else f"x{column.name}", column)
-    # Only an Enum keeps the order of the categories.
-    return series.cast(pl.Enum(list(column.cat.categories))) if series.dtype == pl.Categorical else series
+    name = column.name if isinstance(column.name, str) else f"x{column.name}"
+    if column.dtype != "category":
+        return pl.Series(name, column)
+    # As an Enum the categories keep their order, and no text is hashed again.
+    labels, codes = column.cat.categories, pl.Series(column.cat.codes)
+    levels = pl.Series(name, labels.astype(str) if labels.inferred_type == "interval" else labels)
+    if levels.dtype == pl.String:
+        levels = levels.cast(pl.Enum(levels))
+    # pandas codes a missing value as -1, which picks the null at the end.
+    return levels.extend_constant(None, 1).gather(codes)
 
 
 def like(made: pl.DataFrame, original: Any) -> Any:

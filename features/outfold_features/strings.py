@@ -91,7 +91,7 @@ class StringStats(Step):
 
 @dataclass(eq=False)
 class Tokens(Step):
-    """An indicator for each of the `n_tokens` words found in most rows, ignoring case. Words in every row are skipped."""
+    """An indicator for each of the `n_tokens` words found in most rows but not in all, ignoring case."""
 
     n_tokens: PositiveInt = 20
     min_count: PositiveInt = 2
