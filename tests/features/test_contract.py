@@ -188,7 +188,7 @@ def test_an_absent_class_keeps_its_columns(name):
 
 @every_step
 def test_the_manual_lists_the_step_and_its_options(name):
-    manual = (Path(__file__).parents[2] / "docs" / "steps.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "steps.md").read_text().partition("## Speed")[0]
     (row,) = [line for line in manual.splitlines() if line.startswith(f"| `{name}` |")]
     shared = {"target_type", "n_classes", "random_state", "folds"}
     assert [
