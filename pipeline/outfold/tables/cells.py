@@ -53,7 +53,7 @@ class Reading:
 def probe(cells: pl.Series, rows: int = PROBE_ROWS) -> pl.Series:
     """Evenly spread cells, to rule a reading out before trying it on a whole column."""
     filled = cells.drop_nulls()
-    return filled.gather_every(max(1, len(filled) // rows))
+    return filled.gather_every(len(filled) // rows) if len(filled) >= 2 * rows else filled
 
 
 def blanked(cells: pl.Series, blank: pl.Series) -> pl.Series:
@@ -70,11 +70,11 @@ def without_missing(cells: pl.Series) -> pl.Series:
 
 def whole_if_possible(numbers: pl.Series) -> pl.Series:
     """Whole numbers are Int64 however they were stored, since formats differ in what they do to a column with gaps."""
-    if numbers.dtype.is_float() and all(
-        ((part == part.floor()) & (part.abs() < 2**53)).all() for part in (numbers.head(PROBE_ROWS), numbers)
-    ):
-        return numbers.cast(pl.Int64)
-    return numbers
+    if not numbers.dtype.is_float():
+        return numbers
+    parts = (part.drop_nulls().to_numpy() for part in (numbers.head(PROBE_ROWS), numbers))
+    whole = all(((values == values.round()) & (abs(values) < 2**53)).all() for values in parts)
+    return numbers.cast(pl.Int64) if whole else numbers
 
 
 def as_text(column: pl.Series) -> pl.Series:

@@ -40,22 +40,30 @@ class Typist:
         self.kinds = config.kinds if kinds is None else kinds
         self.proven: dict[str, set[str]] = defaultdict(set)
         self.changes: dict[str, dict[str, int]] = defaultdict(dict)
+        self.near_misses: dict[str, str] = {}
 
     def typed(self, columns: Iterable[pl.Series]) -> pl.DataFrame:
         """Columns come one at a time, so that the text of each can be freed as soon as it is read."""
-        read = {column.name: self._read(column) for column in columns}
+        read: dict[str, pl.Series | _Unsettled] = {}
+        for column in columns:
+            values = self._read(column)
+            read[column.name] = values if isinstance(values, _Unsettled) else values.rechunk()
         return pl.DataFrame(
-            {
-                name: self._finite(self._settled(column)) if isinstance(column, _Unsettled) else column
-                for name, column in read.items()
-            }
+            {name: self._settled(column) if isinstance(column, _Unsettled) else column for name, column in read.items()}
         )
 
     def notes(self) -> list[str]:
-        return [
+        notes = [
             f"Read {counted(sum(counts.values()), 'cell')} {what}, in {listed(counts)}."
             for what, counts in self.changes.items()
         ]
+        if self.near_misses:
+            notes.append(
+                f"Kept {counted(len(self.near_misses), 'column')} of mostly numbers or dates as text, "
+                f"{listed(self.near_misses)}, for cells such as {listed(self.near_misses.values())}; "
+                "data.kinds changes that."
+            )
+        return notes
 
     def _count(self, what: str, before: pl.Series, after: pl.Series) -> pl.Series:
         if lost := after.null_count() - before.null_count():
@@ -77,12 +85,12 @@ class Typist:
                 return self._finite(native)
             column = as_text(column)
         sample = probe(column)
-        filled = sample.filter(~is_missing(sample))
+        filled = sample.filter(~is_missing(sample)) if sample.cast(pl.Float64, strict=False).has_nulls() else sample
         if kind != "date" and (plain := self._plain_numbers(column, filled)) is not None:
             return self._finite(plain)
         if kind != "number" and (dates := read_iso_dates(column, sample)) is not None:
             return dates
-        filled = filled.str.strip_chars().unique(maintain_order=True)
+        filled = without_missing(filled).drop_nulls().unique(maintain_order=True)
         if kind or _may_be_values(filled):
             values = self._values(column, filled, kind)
             if values is not None:
@@ -101,7 +109,7 @@ class Typist:
         numbers = cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
         if numbers.null_count() > cells.null_count() and not is_missing(cells.filter(numbers.is_null()).unique()).all():
             return None
-        if not whole:
+        if not whole and "." in "".join(sample.to_list()):
             self.proven["decimal"].add("point")
         return self._count("such as NA as missing", cells, numbers)
 
@@ -129,6 +137,8 @@ class Typist:
                 self._count("such as NA as missing", column, cells)
                 self.proven[reading.key] |= reading.proven()
                 return _Unsettled(cells, levels, reading)
+            if len(strays) <= len(levels) / 5:
+                self.near_misses[column.name] = strays[0]
         return None
 
     def _settled(self, column: _Unsettled) -> pl.Series:
@@ -139,18 +149,20 @@ class Typist:
         if len(own) == 1 or (option is None and len(evidence) == 1):
             (option,) = evidence
         if option is None and len(doubts):
-            # With no sign of a decimal comma anywhere in the column, 1.234 is what programs write.
-            if own or doubts.cast(pl.Float64, strict=False).has_nulls():
+            # With no sign of a decimal comma anywhere, 1.234 is what programs write.
+            if evidence or doubts.cast(pl.Float64, strict=False).has_nulls():
                 raise OutfoldError(
                     f"{self.source}: column {quoted(name)} has {quoted(doubts[0])}, which can be read in two ways; "
                     f"set data.{reading.key} in params.yaml to {' or '.join(reading.options)}."
                 )
             option = "point"
         values = _mapped(column.cells, column.levels, reading.under(option))
-        return self._count("that are not numbers or dates like their neighbours as missing", column.cells, values)
+        return self._finite(self._count("unlike their column's numbers or dates as missing", column.cells, values))
 
     def _labels(self, column: pl.Series) -> pl.Series:
         cells = column.str.strip_chars()
+        if (cells.str.len_bytes() != cells.str.len_chars()).any():  # é may be one character or two
+            cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
         longest = max(map(len, cell.NEVER_LABELS + cell.MAYBE_LABELS))
         short = cells.filter(cells.str.len_bytes() <= longest).unique()
         lower = short.str.to_lowercase()
@@ -174,6 +186,18 @@ def typed_like_ours(frame: pl.DataFrame, config: DataConfig | None = None) -> pl
     return pl.DataFrame(columns | Typist(config, "features/custom.py").typed(differing).to_dict())
 
 
+def check_alike(train: pl.Series, test: pl.Series, files: str) -> None:
+    """For a column that came out as text: not because one file has dates where the other has plain numbers."""
+    samples = [without_missing(probe(part)).drop_nulls() for part in (train, test)]
+    if all(len(sample) and _may_be_values(sample) for sample in samples):
+        numbers = [not read_numbers(sample).under().has_nulls() for sample in samples]
+        if sum(numbers) == 1 and not read_dates(samples[numbers.index(False)]).under().has_nulls():
+            raise OutfoldError(
+                f"{files}: column {quoted(train.name)} has dates in one and numbers in the other "
+                f"({listed(sample[0] for sample in samples)}); write it the same way in both."
+            )
+
+
 def holds(column: pl.Series, kind: ColumnKind) -> bool:
     if kind == "number":
         return column.dtype.is_numeric()
@@ -195,7 +219,11 @@ def _native(column: pl.Series) -> pl.Series:
 
 
 def _finite(column: pl.Series) -> pl.Series:
-    return blanked(column, ~(column.abs() <= LARGEST)) if column.dtype.is_float() else column
+    if not column.dtype.is_float():
+        return column
+    # In NumPy, where a call costs far less than in polars: a table may have thousands of columns.
+    fits = np.abs(column.to_numpy()) <= LARGEST
+    return column if fits.sum() == column.count() else blanked(column, pl.Series(~fits))
 
 
 def _mapped(cells: pl.Series, levels: pl.Series, values: pl.Series) -> pl.Series:
@@ -204,7 +232,9 @@ def _mapped(cells: pl.Series, levels: pl.Series, values: pl.Series) -> pl.Series
 
 def _long_ids(sample: pl.Series) -> bool:
     """Digits beyond Int64, which floats would merge."""
-    return sample.str.contains(r"^\d+$").all() and sample.cast(pl.Int64, strict=False).has_nulls()
+    return (
+        all(text.isascii() and text.isdecimal() for text in sample) and sample.cast(pl.Int64, strict=False).has_nulls()
+    )
 
 
 def _may_be_values(sample: pl.Series) -> bool:

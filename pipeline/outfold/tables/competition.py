@@ -11,7 +11,7 @@ import polars as pl
 from outfold.config.data import DataConfig
 from outfold.errors import OutfoldError
 from outfold.tables.cells import stacked
-from outfold.tables.columns import Typist, typed_like_ours
+from outfold.tables.columns import Typist, check_alike, typed_like_ours
 from outfold.tables.form import SubmissionForm
 from outfold.tables.header import named
 from outfold.tables.kinds import kinds_of
@@ -109,6 +109,9 @@ def _understood(
     asked = {column: config.kinds[name] for name, column in matches(list(config.kinds), train.columns).items()}
     typist = Typist(config, f"{train.name} and {test.name}", asked)
     rows = typist.typed(_taken_columns(train, test, kept, roles.features, folds_only))
+    for column in rows:
+        if column.dtype == pl.String and column.name not in asked:
+            check_alike(column[: len(truth.y)], column[len(truth.y) :], typist.source)
     if group in rows.columns:
         truth = replace(truth, groups=group_codes(rows[group][: len(truth.y)]))
     notes += typist.notes()

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -43,12 +43,26 @@ def named(table: pl.DataFrame, header: Sequence[str], file: str) -> pl.DataFrame
         if count > 1:
             raise OutfoldError(f"{file}: the header has {quoted(name)} {count} times; give each column its own name.")
     table = pl.DataFrame({column.name: column for column in columns})
-    blank = pl.repeat(True, table.height, eager=True)
-    for column in columns:
-        blank &= _blank(column)
-        if not blank.any():
-            return table
-    return table.filter(~blank)
+    if (again := _rows_where(table, _like_header)).any():
+        raise OutfoldError(f"{file}: row {again.arg_true()[0] + 1} repeats the header; remove it.")
+    blank = _rows_where(table, _blank)
+    return table.filter(~blank) if blank.any() else table
+
+
+def _rows_where(table: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """The rows in which every cell passes. The first column or two usually rule out all of them."""
+    rows = pl.repeat(True, table.height, eager=True)
+    for column in table:
+        if not rows.any():
+            break
+        rows &= test(column)
+    return rows
+
+
+def _like_header(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.String and not column.name.isdecimal():
+        return column.eq_missing(column.name)
+    return pl.repeat(False, len(column), eager=True)
 
 
 def _blank(column: pl.Series) -> pl.Series:

@@ -20,7 +20,8 @@ def read_booleans(cells: pl.Series) -> pl.Series:
 def read_numbers(cells: pl.Series) -> Reading:
     """With digit groups, a currency, a percent sign or an accountant's minus, under either decimal mark."""
     bare = (
-        cells.str.replace("−", "-", literal=True)
+        cells.str.normalize("NFKC")
+        .str.replace("−", "-", literal=True)
         .str.replace(r"\s*(\p{Sc}|%|USD|EUR|GBP|CHF)\s*", "")
         .str.replace(r"^\((.*)\)$", "-${1}")
         .str.replace(r"^([\d.,]+)-$", "-${1}")

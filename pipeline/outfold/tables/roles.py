@@ -123,6 +123,10 @@ def _empty(column: pl.Series) -> bool:
     return without_missing(column.head(20)).count() == 0 and without_missing(column.unique()).count() == 0
 
 
+def _sparse(cells: pl.Series) -> bool:
+    return without_missing(cells.head(10_000)).null_count() > min(len(cells), 10_000) / 2
+
+
 def _keys(sample: Table, test: Table, usable: list[str], train: list[str], id_: str | None) -> dict[str, str | None]:
     first, *others = sample.columns
     if not others:
@@ -135,20 +139,25 @@ def _keys(sample: Table, test: Table, usable: list[str], train: list[str], id_: 
     if shared:
         return dict(shared)
     ids = sample.text(first)
-    if matches([first], [name for name in train if name not in usable]) and ids.n_unique() < len(ids):
-        return {}
+    if matches([first], [name for name in train if name not in usable]) and not ID_NAME.fullmatch(first):
+        return {}  # it is a target
     if id_ is not None:
         return {first: id_}
     if ids.n_unique() < len(ids):
         return {}
-    twins = (name for name in usable if probe(ids).is_in(test.text(name).implode()).all())
+    distinct = (name for name in usable if test.cells[name].n_unique() == test.cells.height)
+    twins = (name for name in distinct if probe(ids).is_in(test.text(name).implode()).all())
     return {first: next(twins, None)}
 
 
 def _targets(train: Table, test: Table, answers: list[str], candidates: list[str]) -> list[str]:
     named = matches(answers, train.columns)
     if answers and len(named) == len(answers) and (set(named.values()) <= set(candidates) or not candidates):
-        return list(named.values())
+        return [name for name in train.columns if name in named.values()]
+    # A sparse feature may be empty in test by chance.
+    candidates = [
+        name for name in candidates if name not in test.columns or not _sparse(train.text(name))
+    ] or candidates
     if len(candidates) > 1 and len(answers) > 1:
         labels = {name: without_missing(probe(train.text(name))).drop_nulls().unique().to_list() for name in candidates}
         candidates = [name for name in candidates if class_columns(answers, labels[name])] or candidates

@@ -153,7 +153,8 @@ def _outputs(
     if len(answers) != needed:
         raise OutfoldError(
             f"{file} has {counted(len(answers), 'column')} to fill ({listed(answers)}), but the metric gives {needed} "
-            f"for {listed(targets)} as a {task.kind} task; check the metric and data.target in params.yaml."
+            f"for {listed(targets)} as a {task.kind} task{f' of {listed(task.classes)}' if task.classes else ''}; "
+            "check those labels, and the metric and data.target in params.yaml."
         )
     named = matches(answers, targets)
     rest = dict(

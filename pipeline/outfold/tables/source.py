@@ -1,6 +1,7 @@
 """Bringing a competition's files into data/raw, and telling which of them is which."""
 
 import filecmp
+import io
 import logging
 import re
 import shutil
@@ -74,7 +75,7 @@ def copy_source(source: Path, raw: Path) -> None:
             if source.is_dir():
                 paths = [*source.glob("*"), *source.glob("*/*")]
                 openers: Openers = {
-                    PurePosixPath(path.relative_to(source).as_posix()): partial(path.open, "rb")
+                    PurePosixPath(path.relative_to(source).as_posix()): partial(io.FileIO, path)
                     for path in paths
                     if path.is_file()
                 }
