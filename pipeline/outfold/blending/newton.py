@@ -90,7 +90,8 @@ class Prior:
 
 
 def expand(objective: Objective, blocks: list[Block], point: np.ndarray) -> Expansion:
-    return Expansion(*map(sum, zip(*(objective.expand(block, point) for block in blocks), strict=True)))
+    values, gradients, hessians = zip(*(objective.expand(block, point) for block in blocks), strict=True)
+    return Expansion(sum(values), np.sum(gradients, axis=0), np.sum(hessians, axis=0))
 
 
 def descend(objective: Objective, blocks: list[Block], prior: Prior, point: np.ndarray) -> Solution:

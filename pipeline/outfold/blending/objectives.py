@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from outfold.blending.scales import shares_of
+from outfold.metrics.arrays import row_sums
 from outfold.task import Loss
 
 
@@ -42,31 +43,30 @@ class Objective(Protocol):
 
 
 class LogLoss:
+    """Products with `x` are in single precision, which halves their time; logs are small and blocks are short."""
+
     def shares(self, block: Block, point: np.ndarray) -> np.ndarray:
         members = len(block.x)
-        return shares_of((point[:members] @ block.flat).reshape(block.y.shape) + (block.base + point[members:]))
+        logs = (point[:members].astype(np.float32) @ block.flat).reshape(block.y.shape)
+        return shares_of(logs + (block.base + point[members:]))
 
     def slopes(self, block: Block, point: np.ndarray) -> np.ndarray:
         return block.weights[:, None] * (self.shares(block, point) - block.y)
 
     def expand(self, block: Block, point: np.ndarray) -> Expansion:
         shares, weights = self.shares(block, point), block.weights[:, None]
-        weighted = weights * shares
-        if shares.shape[1] == 1:
-            right, curvature = np.where(block.y, shares, 1 - shares)[:, 0], weighted * (1 - shares)
-        else:
-            right, curvature = shares[block.y], weighted
+        weighted, ones, binary = weights * shares, np.ones(len(shares), np.float32), shares.shape[1] == 1
+        right = np.where(block.y, shares, 1 - shares)[:, 0] if binary else row_sums(shares * block.y)[:, 0]
+        curvature = (weighted * (1 - shares) if binary else weighted).astype(np.float32)
         scaled = block.x * curvature
-        cross = np.ones(len(shares)) @ scaled
-        hessian = np.block(
-            [[scaled.reshape(len(scaled), -1) @ block.flat.T, cross], [cross.T, np.diag(curvature.sum(0))]]
-        )
-        if shares.shape[1] > 1:  # moving all of a row's classes together changes nothing
-            means = np.vstack([np.einsum("mrk,rk->mr", block.x, shares), shares.T])
-            hessian -= (means * block.weights) @ means.T
+        gram, cross = scaled.reshape(len(scaled), -1) @ block.flat.T, ones @ scaled
+        hessian = np.block([[gram, cross], [cross.T, np.diag(ones @ curvature)]]).astype(float)
+        if not binary:  # moving all of a row's classes together changes nothing
+            sums = np.vstack([scaled @ np.ones(shares.shape[1], np.float32), curvature.T])
+            hessian -= (sums / block.weights) @ sums.T
         slopes = weighted - weights * block.y
-        gradient = np.append(block.flat @ slopes.ravel(), slopes.sum(axis=0))
-        return Expansion(-block.weights @ np.log(np.maximum(right, 1e-300)), gradient, hessian)
+        gradient = np.append(block.flat @ slopes.ravel().astype(np.float32), ones @ slopes)
+        return Expansion(-block.weights @ np.log(np.maximum(right, 1e-300)), gradient, (hessian + hessian.T) / 2)
 
 
 class ValueLoss:

@@ -67,7 +67,7 @@ class Panel:
 
         def total(arrays: list[np.ndarray], parts: np.ndarray) -> np.ndarray:
             summed = np.zeros(arrays[0][:, columns].shape)
-            for member in np.flatnonzero(weights.any(axis=0)):
+            for member in np.flatnonzero(weights.any(axis=0)).tolist():
                 summed += scale.forward(member, arrays[member][:, columns]) * weights[:, member].take(parts)[:, None]
             return scale.backward(summed if offsets is None else summed + offsets.take(parts, axis=0))
 

@@ -44,6 +44,7 @@ def fit_target(panel: Panel, truth: Truth, columns: slice) -> TargetFit:
         for rows in (inside[start : start + size] for start in range(0, len(inside), size)):
             x = np.array([scale.forward(at, each.take(rows, axis=0)) for at, each in enumerate(samples)], dtype=float)
             x -= centres[:, None] if panel.classifies else judge.loss.forward(truth.y[rows])
+            x = x.astype(np.float32 if panel.classifies else float, copy=False)
             y = indicators(truth.take(rows), outputs)
             blocks.append(
                 Block(
