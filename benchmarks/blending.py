@@ -71,7 +71,7 @@ def time_all_blenders(metric, models, rows, outputs):
 
 
 def race(autogluon):
-    judge, future, members = simulate("auc", 100, 100_000, 1)
+    judge, future, members = simulate("auc", 20, 100_000, 1)
     start = time.perf_counter()
     ours = hill_climb(Panel(members=members, judge=judge, config=BlendConfig(), seed=0)).predictions.test
     seconds = time.perf_counter() - start
