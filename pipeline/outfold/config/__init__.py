@@ -1,0 +1,1 @@
+"""`params.yaml`, a module for each section. `outfold.config.params` reads the file as one value."""

@@ -1,0 +1,120 @@
+"""A feature set as arrays: computed once, stored once, and shared by every fit."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from outfold.config.features import Step
+from outfold.files import read_json, write_json
+from outfold.recipe.steps import BoundStep
+from outfold.recipe.text import tfidf
+from outfold.recipe.workbench import Workbench
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+# Past this, a one-hot of every key costs more than the linear model that reads it adds.
+MOST_ROWS_FOR_KEYS = 500_000
+FLOAT32_LIMIT = 1e37
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    levels: int = 0  # of a category, whose values are then its codes; 0 for a number
+    supervised: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FeatureTable:
+    """Every array has the train rows, then the test rows."""
+
+    values: np.ndarray  # float32, NaN where a number is missing
+    columns: tuple[Column, ...]
+    keys: np.ndarray  # int32 codes of the keys of target means, for models that give each level a weight instead
+    text: "csr_matrix | None"
+    fold_steps: tuple[BoundStep, ...]
+    inputs: pl.DataFrame  # what the fold steps read
+
+    @classmethod
+    def of(cls, bench: Workbench) -> "FeatureTable":
+        frame = bench.frame
+        values, columns = as_matrix(frame.select(bench.visible("number", "date", "category", "code")))
+        needed = dict.fromkeys(name for bound in bench.fold_steps for name in bound.columns)
+        texts = [frame[name] for name in bench.visible("text")]
+        return cls(
+            values=values if columns else np.zeros((len(frame), 1), np.float32),
+            columns=columns or (Column("constant"),),
+            keys=_key_codes(bench),
+            text=tfidf(texts) if texts else None,
+            fold_steps=bench.fold_steps,
+            inputs=frame.select(list(needed)),
+        )
+
+    def save(self, folder: Path) -> None:
+        steps = [{"step": bound.step.written(), "columns": bound.columns} for bound in self.fold_steps]
+        words = None if self.text is None else self.text.shape[1]
+        write_json(folder / "table.json", {"columns": list(map(asdict, self.columns)), "steps": steps, "words": words})
+        arrays = {"values": self.values, "keys": self.keys}
+        if self.text is not None:
+            arrays |= {f"text_{part}": getattr(self.text, part) for part in ("data", "indices", "indptr")}
+        for name, array in arrays.items():
+            np.save(folder / f"{name}.npy", array)
+        self.inputs.write_parquet(folder / "inputs.parquet", compression="lz4")
+
+    @classmethod
+    def load(cls, folder: Path) -> "FeatureTable":
+        about, values = read_json(folder / "table.json"), np.load(folder / "values.npy", mmap_mode="r")
+        text = None
+        if about["words"] is not None:
+            from scipy.sparse import csr_matrix
+
+            parts = tuple(np.load(folder / f"text_{part}.npy") for part in ("data", "indices", "indptr"))
+            text = csr_matrix(parts, shape=(len(values), about["words"]))
+        return cls(
+            values=np.asarray(values),
+            columns=tuple(Column(**column) for column in about["columns"]),
+            keys=np.load(folder / "keys.npy"),
+            text=text,
+            fold_steps=tuple(BoundStep(Step(**bound["step"]), tuple(bound["columns"])) for bound in about["steps"]),
+            inputs=pl.read_parquet(folder / "inputs.parquet"),
+        )
+
+
+def as_matrix(frame: pl.DataFrame, *, supervised: bool = False) -> tuple[np.ndarray, tuple[Column, ...]]:
+    """Finite float32 values or NaN; categories as codes, with missing as a level of its own; dates as days."""
+    values, columns = np.empty(frame.shape, np.float32), []
+    # Filled a few columns at a time, since a single column of a row-major matrix touches every cache line.
+    for start in range(0, frame.width, 16):
+        block = [_as_numbers(frame[name]) for name in frame.columns[start : start + 16]]
+        values[:, start : start + 16] = pl.DataFrame([numbers for numbers, _ in block]).to_numpy(order="c")
+        columns += [Column(numbers.name, levels, supervised) for numbers, levels in block]
+    return values, tuple(columns)
+
+
+def _as_numbers(column: pl.Series) -> tuple[pl.Series, int]:
+    if column.dtype.is_temporal():
+        return (column.dt.epoch("s") / 86_400).cast(pl.Float32), 0
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return column.cast(pl.Float32).clip(-FLOAT32_LIMIT, FLOAT32_LIMIT), 0
+    ranks = column.to_physical().cast(pl.UInt32) + 1 if isinstance(column.dtype, pl.Enum) else column.rank("dense")
+    codes = ranks.fill_null(0).cast(pl.Float32)
+    return codes, int(codes.to_numpy().max(initial=0)) + 1
+
+
+def _key_codes(bench: Workbench) -> np.ndarray:
+    from outfold_features.codes import key_codes
+
+    keys: dict[tuple[str, ...], None] = {}
+    if len(bench.frame) <= MOST_ROWS_FOR_KEYS:
+        for bound in bench.fold_steps:
+            if bound.step.step == "target_mean":
+                listed = bound.step.options.get("keys") or bound.columns
+                keys |= dict.fromkeys((key,) if isinstance(key, str) else tuple(key) for key in listed)
+    codes = np.empty((len(bench.frame), len(keys)), np.int32)
+    for position, key in enumerate(keys):
+        codes[:, position] = key_codes(bench.frame, key)[0]
+    return codes

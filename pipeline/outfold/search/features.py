@@ -1,0 +1,152 @@
+"""The search for features: probe, screen, prune, and keep each change only if the probe confirms it."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from itertools import combinations
+
+import numpy as np
+
+from outfold.config.budget import BudgetConfig
+from outfold.config.features import DEFAULT_SET, FeaturesConfig, FeatureSet
+from outfold.datasets import Source
+from outfold.execution.machine import cores
+from outfold.execution.runner import Runner
+from outfold.execution.store import FoldStore
+from outfold.recipe.usual import with_usual_steps, without_useless
+from outfold.recipe.workbench import Workbench
+from outfold.search import pruning
+from outfold.search.effort import Deadline, effort_for
+from outfold.search.plan import Plan, Trial
+from outfold.search.probe import Probe, gain_z, has_signal
+from outfold.search.proposals import Proposer
+from outfold.search.screen import Residuals
+from outfold.search.selection import Selection
+
+log = logging.getLogger(__name__)
+
+# Of the time for this stage, the share that one run of the probe over all its folds may take.
+PROBE_SHARE = 0.3
+# Cells times outputs that a probe fit gets through in a second, about.
+CELLS_A_SECOND = 7e6
+SCREEN_ROWS = 20_000
+
+
+def make_plan(
+    whole: Source, config: FeaturesConfig, budget: BudgetConfig, store: FoldStore, deadline: Deadline
+) -> Plan:
+    effort, prepared = effort_for(budget), whole.prepared
+    rows, seconds = effort.search_rows, None
+    if deadline.exists:
+        heads = 1 if prepared.truth.task.kind == "multiclass" else prepared.truth.task.outputs
+        seconds = max(0.05, round(PROBE_SHARE * deadline.left() * cores() / len(prepared.folds.splits) / heads, 2))
+        cells_a_row = (len(prepared.kinds) + 20) * prepared.truth.task.outputs / heads
+        rows = int(np.clip(CELLS_A_SECOND * seconds / cells_a_row, 5_000, rows))
+    # A sample that saves little is not worth losing the probe as a member of the blend.
+    source = whole.sample(rows) if prepared.train_rows > 1.3 * rows else whole
+    bench = source.workbench().following(FeatureSet(steps=config.steps, hide=config.hide))
+    bench = without_useless(with_usual_steps(bench, prepared.id) if config.automatic else bench, prepared.id)
+    with Runner(source.dataset({DEFAULT_SET: bench}), store, budget) as runner:
+        search = FeatureSearch(source, bench, Probe(runner, seconds, min(effort.most_rounds, 1000)), deadline)
+        for _ in range(effort.search_rounds * config.search):
+            if not search.add_features(effort.candidates):
+                break
+        if config.search and effort.prunes:
+            search.prune()
+        if prepared.original:
+            search.try_original()
+    return search.plan(whole)
+
+
+class FeatureSearch:
+    def __init__(self, source: Source, bench: Workbench, probe: Probe, deadline: Deadline) -> None:
+        self.source, self.bench, self.probe, self.deadline = source, bench, probe, deadline
+        self.best = probe.first()
+        self.trials: list[Trial] = []
+        self.screened = 0
+        self.original: tuple[str | None, list[list[str]]] = (None, [])
+        self.seconds_a_trial = self.best.seconds / probe.runner.workers.count
+        log.info("Probe: loss %.5g with %d leaves.", self.best.loss, probe.leaves)
+
+    def add_features(self, candidates: int) -> bool:
+        spare = self.deadline.less(1.2 * self.seconds_a_trial)
+        if spare.left() < (0.2 if not self.trials else 1.0):
+            return False
+        residuals = Residuals.of(self.best)
+        candidates = int(candidates * min(1, SCREEN_ROWS / residuals.slopes.size) ** 0.5)
+        selection = Selection(residuals, candidates, spare.share(0.3))
+        proposer = Proposer(self.bench, self.best.importance, residuals.rows)
+        time_column = self.source.prepared.time if self.source.prepared.time in self.bench.kinds else None
+        selection.run(proposer, time_column, self.best.dataset.heads.each[0])
+        self.screened += selection.screened
+        if not selection.kept:
+            log.info("Screened %d candidate features; none stood out.", selection.screened)
+            return False
+        bench = self.bench.applying(proposer.steps([proposal for proposal, _ in selection.kept]))
+        found = {proposal.name: round(z, 1) for proposal, z in selection.kept}
+        return self._try(f"add {len(found)} of {selection.screened} screened features", dict(found), bench, 0.5)
+
+    def prune(self) -> None:
+        # Drift hurts in test, where cv cannot see it, so those columns go unless cv clearly needs them.
+        self._try_hiding("drifting", lambda: pruning.drifting(self.bench), -0.5, cost=1)
+        if has_signal(self.best):
+            self._try_hiding("weak or redundant", self._weak, 2.0, cost=2)
+
+    def _weak(self) -> list[str]:
+        shadowed = self.probe.on(pruning.with_shadows(self.best.dataset), self.probe.folds[-2:])
+        return [*pruning.weak(shadowed), *pruning.correlated(self.best)]
+
+    def _try_hiding(self, why: str, find: Callable[[], list[str]], bar: float, cost: float) -> None:
+        if self.deadline.left() < cost * self.seconds_a_trial:
+            return
+        visible = self.bench.visible("number", "category", "code")
+        names = dict.fromkeys(name for name in find() if name in visible)
+        if 0 < len(names) < len(visible):
+            self._try(f"leave out {len(names)} {why} columns", names, self.bench.hiding(names), bar)
+
+    def try_original(self) -> None:
+        own = [name for name in self.source.prepared.kinds if name in self.bench.visible("number", "category", "code")]
+        ranked = sorted(own, key=lambda name: -self.best.importance.get(name, 0))
+        means = [[name] for name in ranked[:20]] + [list(pair) for pair in combinations(ranked[:4], 2)]
+        for use, keys in (("rows", []), ("means", means))[: 1 + bool(means)]:
+            source = self.source.using_original(use, keys)
+            bench = source.workbench().following(self.bench.recipe)
+            kept = self.bench
+            if self._try(f"use the original data set's {use}", {}, bench, 0.5, source):
+                self.bench, self.original = kept, (use, keys)
+
+    def _try(
+        self, change: str, columns: dict[str, float | None], bench: Workbench, bar: float, source: Source | None = None
+    ) -> bool:
+        started = time.monotonic()
+        outcome = self.probe.on((source or self.source).dataset({DEFAULT_SET: bench}))
+        self.seconds_a_trial, z = time.monotonic() - started, gain_z(outcome, self.best)
+        self.trials.append(Trial(change=change, columns=columns, z=round(z, 2), kept=z > bar))
+        log.info("Tried to %s: loss %.5g, %s.", change, outcome.loss, "kept" if z > bar else "not kept")
+        if z > bar:
+            self.bench, self.best = bench, outcome
+        return z > bar
+
+    def plan(self, whole: Source) -> Plan:
+        best, dataset = self.best, self.best.dataset
+        growth = whole.prepared.train_rows / self.source.prepared.train_rows
+        complete = whole is self.source and len(self.probe.folds) == len(dataset.folds.splits)
+        constants = [head.loss(np.tile(head.constant(), (len(head.y), 1))) for head in dataset.heads.each]
+        valid_loss, fit_loss = best.loss, float(np.mean([result.fit_loss for result in best.results]))
+        return Plan(
+            recipe=self.bench.recipe,
+            original=self.original[0],
+            original_keys=self.original[1],
+            # More rows carry larger trees and more rounds.
+            leaves=round(self.probe.suggested_leaves * growth**0.4),
+            reach=round(float(np.mean([head.stop for head in best.heads])) * growth**0.25, 2),
+            fit_seconds=round(growth * best.seconds / len(best.results), 3),
+            probe=asdict(best.candidate) if complete else None,
+            importance={name: round(share, 5) for name, share in best.importance.items()},
+            fit_loss=valid_loss if np.isnan(fit_loss) else fit_loss,
+            valid_loss=valid_loss,
+            constant_loss=float(np.mean(constants)),
+            screened=self.screened,
+            trials=self.trials,
+        )

@@ -1,0 +1,118 @@
+"""Which models a run fits: different families first, then more of those that the blend leans on."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from itertools import count
+
+from outfold.config.models import ModelConfig
+from outfold.errors import OutfoldError
+from outfold.execution.candidate import Candidate
+from outfold.execution.dataset import Dataset
+from outfold.models import FAMILIES, family_name, find_family
+from outfold.models.family import Shape
+from outfold.search.effort import Effort
+from outfold.search.plan import Plan
+from outfold.search.probe import shape_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slot:
+    """A family's place in the portfolio."""
+
+    share: float  # of the time for the first round
+    least: float  # the seconds a fit needs to be worth running, in fits of the probe
+    counts: tuple[int, int, int]  # configurations under quick, standard and thorough
+    suits: Callable[[Shape], bool] = lambda _: True
+
+
+SLOTS = {
+    "lightgbm": Slot(share=3.0, least=0.0, counts=(1, 3, 5)),
+    "linear": Slot(share=0.7, least=0.3, counts=(1, 2, 3), suits=lambda shape: shape.rows <= 2_000_000),
+    "mlp": Slot(share=2.5, least=1.0, counts=(0, 2, 3)),
+    "catboost": Slot(share=2.0, least=2.0, counts=(0, 1, 2)),
+    "extra_trees": Slot(share=0.7, least=1.0, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 50_000),
+    "kernel": Slot(share=0.7, least=1.5, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 30_000),
+    "xgboost": Slot(share=1.5, least=2.0, counts=(1, 1, 2)),
+    "svm": Slot(share=0.5, least=2.0, counts=(0, 1, 2), suits=lambda shape: shape.regression and shape.rows <= 3_000),
+    "knn": Slot(share=0.3, least=1.0, counts=(0, 0, 1), suits=lambda shape: shape.rows <= 30_000),
+}
+OTHER_SLOT = Slot(share=1.0, least=1.0, counts=(0, 1, 1))
+
+
+def default_models() -> dict[str, ModelConfig]:
+    """The portfolio's families on `auto`, and the rest of the zoo listed but off."""
+    families = [family for family in {**SLOTS, **FAMILIES} if family != "mlp" or find_spec("torch")]
+    return {family: ModelConfig(use="auto" if family in SLOTS else False) for family in families}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """An entry of `models` that is in use, on this table."""
+
+    name: str
+    model: ModelConfig
+    family: str
+    shape: Shape
+    effort: Effort
+    user_key: str
+
+    @property
+    def slot(self) -> Slot:
+        return SLOTS.get(self.family, OTHER_SLOT)
+
+    @property
+    def required(self) -> bool:
+        return self.model.use is True
+
+    def configured(self, name: str, params: Mapping[str, object], seed: int = 0) -> Candidate:
+        """The user's `params` hold whatever else is asked."""
+        paced = {"learning_rate": self.effort.learning_rate, "rounds": self.effort.most_rounds}
+        full = (paced if find_family(self.family).boosts else {}) | dict(params) | self.model.params
+        code = None if self.family in FAMILIES else self.user_key
+        return Candidate.of(self.name, self.model, full, name=name, seed=seed, code=code)
+
+    def candidates(self) -> Iterator[Candidate]:
+        """The known good configurations, and then the same again with other seeds, without end."""
+        starts = find_family(self.family).starts(self.shape)
+        for number in count():
+            name = f"{self.name}_{number + 1}" if number else self.name
+            yield self.configured(name, starts[number % len(starts)], seed=number)
+
+    def count_under(self, preset: str) -> int:
+        wanted = self.slot.counts[("quick", "standard", "thorough").index(preset)]
+        return 1 if self.required else min(wanted, len(find_family(self.family).starts(self.shape)))
+
+
+def entries(
+    models: Mapping[str, ModelConfig], dataset: Dataset, plan: Plan, effort: Effort, user_key: str
+) -> list[Entry]:
+    """Those that the user asked for, and those on `auto` that suit the table."""
+    found = []
+    for name, model in models.items():
+        if model.use is False:
+            continue
+        family = family_name(name, model)
+        shape = shape_of(dataset, model.features, leaves=plan.leaves, reach=plan.reach)
+        entry = Entry(name=name, model=model, family=family, shape=shape, effort=effort, user_key=user_key)
+        unable = find_family(family).classification_only and shape.regression
+        if unable and entry.required:
+            raise OutfoldError(
+                f"params.yaml: models.{name} only classifies, and this is a regression; set `use: false`."
+            )
+        if entry.required or (entry.slot.suits(shape) and not unable and (family != "mlp" or find_spec("torch"))):
+            found.append(entry)
+    if not found:
+        raise OutfoldError("params.yaml: models has none that is in use and suits this table; set `use: true` on one.")
+    return found
+
+
+def under_preset(in_use: list[Entry], preset: str) -> list[Candidate]:
+    chosen = [c for entry in in_use for _, c in zip(range(entry.count_under(preset)), entry.candidates(), strict=False)]
+    return chosen or [next(in_use[0].candidates())]
+
+
+def probe_member(plan: Plan, in_use: list[Entry]) -> list[Candidate]:
+    """The probe's folds are already in the store, so it joins the blend for nothing."""
+    wanted = plan.probe and any(entry.family == "lightgbm" and not entry.required for entry in in_use)
+    return [replace(Candidate(**plan.probe), name="probe")] if wanted and plan.probe else []

@@ -1,0 +1,1 @@
+"""One short file a stage: read artifacts, call the core, write artifacts."""

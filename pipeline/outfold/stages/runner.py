@@ -1,0 +1,102 @@
+"""Running stages, one for DVC or all for `outfold run`. The first must start at once, so imports here are lazy."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from outfold.errors import OutfoldError
+from outfold.process import run_to_exit
+from outfold.project import Project
+from outfold.stages import fingerprint
+from outfold.stages.table import STAGES
+
+if TYPE_CHECKING:
+    from outfold.config.params import Config
+
+# DVC starts each stage within this long of the last one's end. After a longer pause this is another run.
+LONGEST_PAUSE = 30
+DVC_START_SECONDS = 1.0
+
+
+def run_stages(
+    project: Project,
+    names: Iterable[str] = STAGES,
+    *,
+    config: "Config | None" = None,
+    started: float | None = None,
+    **given: Any,
+) -> None:
+    """`started` is when the time limit began to run. `given` goes to the first stage after the fingerprint."""
+    from outfold.config.params import load_config
+    from outfold.stages.checks import check_settings
+    from outfold.stages.context import Context
+    from outfold.user_code import make_importable
+
+    started, config = started or time.time(), config or load_config(project.params)
+    make_importable(project)
+    check_settings(config)
+    with _alone(project):
+        for name in names:
+            with _drafting(project.made_by(name)) as out:
+                if name == "fingerprint":
+                    fingerprint.run(project, out)
+                    continue
+                context = Context(project=project, config=config.only(STAGES[name].sections), out=out, started=started)
+                import_module(f"outfold.stages.{name}").run(context, **given)
+                given = {}
+
+
+@contextmanager
+def _alone(project: Project) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(project.root / "artifacts" / "run.lock", timeout=0):
+            yield
+    except Timeout as fault:
+        raise OutfoldError(
+            "another run is at work in this project; wait for it, or use `dvc exp run --temp`."
+        ) from fault
+
+
+@contextmanager
+def _drafting(folder: Path) -> Iterator[Path]:
+    """A stage that fails leaves its earlier results whole."""
+    draft = folder.with_name(f"{folder.name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def run_for_dvc(name: str) -> None:
+    project = Project.of_process()
+    clock = project.root / "artifacts" / "clock.txt"
+    if name == "fingerprint":
+        with _drafting(project.made_by(name)) as out:
+            fingerprint.run(project, out)
+        clock.write_text(str(time.time() - DVC_START_SECONDS))
+        return
+    from outfold.terminal import show_log
+
+    show_log()
+    running = clock.exists() and time.time() - clock.stat().st_mtime < LONGEST_PAUSE
+    started = float(clock.read_text() or time.time()) if running else time.time()
+    run_stages(project, [name], started=started)
+    clock.write_text(str(started))
+
+
+def main() -> None:
+    """`outfold-stage NAME`, the command of each stage in `dvc.yaml`."""
+    if len(sys.argv) != 2 or sys.argv[1] not in STAGES:
+        sys.exit(f"usage: outfold-stage {'|'.join(STAGES)}")
+    run_to_exit(lambda: run_for_dvc(sys.argv[1]))
