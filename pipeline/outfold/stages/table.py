@@ -14,7 +14,9 @@ class Stage:
 CODE, USER_CODE, SWEEPS, LIBRARY = (
     f"artifacts/fingerprint/{n}.txt" for n in ("code", "user_code", "sweeps", "library")
 )
-PREPARE, FEATURES, TUNE, TRAIN, BLEND = (f"artifacts/{n}" for n in ("prepare", "features", "tune", "train", "blend"))
+PREPARE, FEATURES, TUNE, TRAIN, BLEND, SUBMIT = (
+    f"artifacts/{n}" for n in ("prepare", "features", "tune", "train", "blend", "submit")
+)
 
 STAGES = {
     "fingerprint": Stage(),
@@ -46,9 +48,17 @@ STAGES = {
     ),
     "report": Stage(
         sections=("seed", "metric", "budget", "submission"),
-        inputs=(PREPARE, FEATURES, TUNE, TRAIN, BLEND, "metrics.json", CODE, USER_CODE, LIBRARY),
+        inputs=(PREPARE, FEATURES, TUNE, TRAIN, BLEND, SUBMIT, "metrics.json", CODE, USER_CODE, LIBRARY),
         outputs=("report.html",),
     ),
+}
+
+# For `dvc plots`: each table that the report stage writes, whatever the task, and how DVC draws it.
+PLOTS = {
+    "leaderboard.csv": "template: bar_horizontal, x: score, y: model, title: Score of each model",
+    "folds.csv": "template: linear, x: fold, y: score, title: Score on each fold",
+    "calibration.csv": "template: linear, x: predicted, y: actual, title: Actual against predicted",
+    "importance.csv": "template: bar_horizontal_sorted, x: share, y: feature, title: Feature importance",
 }
 
 
@@ -65,4 +75,5 @@ def dvc_yaml() -> str:
         }
         for key, items in lists.items():
             lines += [f"    {key}:", *(f"      - {item}" for item in items)] if items else []
+    lines += ["plots:", *(f"  - artifacts/report/{name}: {{{how}}}" for name, how in PLOTS.items())]
     return "\n".join(lines) + "\n"
