@@ -50,7 +50,7 @@ def fit_top(context: "Context", name: str, below: Predictions, with_features: bo
     dataset = replace(
         base,
         tables={DEFAULT_SET: table},
-        keys={DEFAULT_SET: digest(base.keys[model.features], hashlib.sha256(values).hexdigest(), with_features)},
+        keys={DEFAULT_SET: digest(base.keys[model.features], hashlib.sha256(values.data).hexdigest(), with_features)},
         heads=Heads.of(truth, base.heads.loss),
         weights=truth.weights,
         folds=replace(

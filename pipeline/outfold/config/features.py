@@ -1,6 +1,6 @@
 """Which columns the models get."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -20,6 +20,10 @@ class Step(Section):
     pattern: str | None = None
     kind: ColumnKind | None = None
     hidden: bool = False
+
+    if TYPE_CHECKING:  # or else type checkers take the options for mistakes
+
+        def __init__(self, **keys: Any) -> None: ...
 
     @property
     def options(self) -> dict[str, Any]:

@@ -32,7 +32,8 @@ class Candidate:
     def of(cls, entry: str, model: ModelConfig, params: Params, **more: Any) -> "Candidate":
         """A configuration of an entry of `models`."""
         options = model.model_dump(include={"features", "seeds", "refit", "balance", "pseudo_labels"})
-        return cls(**{"name": entry, "family": family_name(entry, model), "params": params} | options | more)
+        options |= {"name": entry, "family": family_name(entry, model), "params": params}
+        return cls(**options | more)
 
     def identity(self) -> dict[str, Any]:
         # Asking for a refit later leaves the folds as they are.

@@ -86,7 +86,8 @@ def assemble(dataset: Dataset, head: int, results: Mapping[int, FoldResult], sto
     """Repeats are averaged. The test is the folds' mean, or the refit's, or the mean of those two if both exist."""
     outputs = dataset.heads.each[head].outputs
     total, times = np.zeros((dataset.train_rows, outputs), np.float32), np.zeros((dataset.train_rows, 1), np.float32)
-    bagged, refitted = [], []
+    bagged: list[np.ndarray] = []
+    refitted: list[np.ndarray] = []
     for fold, result in results.items():
         valid, predictions = dataset.split(fold).valid, result.nearest(stop)
         total[valid] += predictions[: len(valid)]

@@ -54,7 +54,7 @@ def _binned(data: FoldData, max_bin: int, baseline: str | None, threads: int) ->
 
     (fit_x, ahead_x), margin = data.halves(data.x), starting_margin(data, baseline)
     fit_margin, ahead_margin = (None, None) if margin is None else data.halves(margin.astype(np.float64))
-    shared = {"params": _binning(max_bin, threads), "categorical_feature": native_categories(data)}
+    shared: Params = {"params": _binning(max_bin, threads), "categorical_feature": native_categories(data)}
     fit_set = lightgbm.Dataset(fit_x, data.head.y, weight=data.weights, init_score=fit_margin, **shared)
     ahead_set = lightgbm.Dataset(ahead_x, np.zeros(len(ahead_x)), fit_set, init_score=ahead_margin, **shared)
     return fit_set.construct(), ahead_set.construct()

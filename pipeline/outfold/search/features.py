@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class FeatureSearch:
         self.best = probe.first()
         self.trials: list[Trial] = []
         self.screened = 0
-        self.original: tuple[str | None, list[list[str]]] = (None, [])
+        self.original: tuple[Any, list[list[str]]] = (None, [])
         self.seconds_a_trial = self.best.seconds / probe.runner.workers.count
         log.info("Probe: loss %.5g with %d leaves.", self.best.loss, probe.leaves)
 
