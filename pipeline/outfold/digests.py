@@ -53,6 +53,10 @@ def library_versions(names: Iterable[str] = LIBRARIES) -> dict[str, str | None]:
 @cache
 def code_digest() -> str:
     """Of the installed product and the libraries that it fits with."""
+    return digest(source_digest(), library_versions())
+
+
+def source_digest() -> str:
     specs = (find_spec(package) for package in ("outfold", "outfold_features"))
     folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
-    return digest([files_digest(folder, "*.py") for folder in folders], library_versions())
+    return digest([files_digest(folder, "*.py") for folder in folders])

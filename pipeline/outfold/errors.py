@@ -11,6 +11,10 @@ class OutfoldError(Exception):
     """Something the user can put right. The message names the file or key, the value and the remedy."""
 
 
+class ClusterError(OutfoldError):
+    """A fault of the cluster, which says nothing of the model that met it."""
+
+
 def suggestion(value: str, known: Iterable[str]) -> str:
     """The remedy for an unknown name: the nearest known ones, or else the first of them all."""
     names = list(known)

@@ -1,7 +1,6 @@
 """The user's own `features/custom.py`."""
 
 import runpy
-import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +10,7 @@ import polars as pl
 
 from outfold.config.data import DataConfig
 from outfold.errors import OutfoldError
+from outfold.imports import use_folder
 from outfold.project import Project
 from outfold.tables import typed_like_ours
 
@@ -19,8 +19,7 @@ CUSTOM = "features/custom.py"
 
 def make_importable(project: Project) -> None:
     """So that `params.yaml` can name `custom.MyStep`, or anything else in `features/`."""
-    if str(project.user_code) not in sys.path:
-        sys.path.insert(0, str(project.user_code))
+    use_folder(project.user_code)
 
 
 def custom_function(project: Project, name: str) -> Callable[..., Any] | None:

@@ -1,5 +1,6 @@
 """What this machine, or its container, can run at once."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,9 @@ ROWS_A_THREAD = 1_000_000
 MOST_THREADS = 4
 # A fit holds its fold's matrix, and a binned or scaled copy with its working arrays.
 COPIES_A_FIT = 2.5
-CGROUP_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# For cgroup v2 and v1: the controller, the file with the limit, and the line of memory.stat that cannot be reclaimed.
+CGROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
 
 @cache
@@ -24,11 +27,20 @@ def cores() -> int:
 
 
 def free_memory() -> int:
-    free = int(psutil.virtual_memory().available)
-    for path in CGROUP_LIMITS:
-        with suppress(OSError, ValueError):  # no such cgroup, or "max"
-            free = min(free, int(path.read_text()) - psutil.Process().memory_info().rss)
-    return free
+    return min([int(psutil.virtual_memory().available), *_room_in_cgroups()])
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    """A limit may be set on this process's group or on any above it; inside a container, that is the root."""
+    for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else ():
+        _, controller, own = line.split(":", 2)
+        if controller not in CGROUP_FILES:
+            continue
+        (limit, held), group = CGROUP_FILES[controller], Path(own.lstrip("/"))
+        for folder in (CGROUPS / controller / each for each in (group, *group.parents)):
+            with suppress(OSError, ValueError):  # no such group, or "max"
+                stats = dict(stat.split() for stat in (folder / "memory.stat").read_text().splitlines())
+                yield int((folder / limit).read_text()) - int(stats.get(held, 0))
 
 
 def threads_for(dataset: Dataset) -> int:

@@ -3,6 +3,7 @@
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Protocol
 
 from threadpoolctl import threadpool_limits
@@ -12,6 +13,7 @@ from outfold.errors import OutfoldError
 from outfold.execution.candidate import Fit
 from outfold.execution.dataset import Dataset
 from outfold.execution.fitting import FoldResult, fit_fold
+from outfold.execution.gpu import gpu_count, require_cuda_build, require_gpu
 from outfold.execution.machine import cores, fits_at_once, threads_for
 from outfold.models import find_family
 
@@ -25,10 +27,18 @@ class Workers(Protocol):
 
 
 def open_workers(budget: BudgetConfig, dataset: Dataset) -> Workers:
-    return LocalWorkers(budget, dataset)
+    if not budget.cluster:
+        return LocalWorkers(budget, dataset)
+    if not find_spec("distributed"):
+        raise OutfoldError(
+            f'params.yaml: budget.cluster is "{budget.cluster}", which needs Dask; run `pip install "outfold[dask]"`.'
+        )
+    from outfold.execution.cluster import ClusterWorkers
+
+    return ClusterWorkers(budget.cluster, budget.device, dataset)
 
 
-def load_libraries(family: str) -> None:
+def load_libraries(family: str, device: str = "cpu") -> None:
     new = [module for module in find_family(family).modules if module not in sys.modules]
     try:
         for module in new:
@@ -38,6 +48,8 @@ def load_libraries(family: str) -> None:
         raise OutfoldError(f'params.yaml: the model "{family}" cannot be imported ({fault}); {remedy}.') from fault
     if new:
         limit_threads()
+    if device == "cuda":
+        require_cuda_build(family)
 
 
 def limit_threads() -> None:
@@ -47,6 +59,8 @@ def limit_threads() -> None:
 
 class LocalWorkers:
     def __init__(self, budget: BudgetConfig, dataset: Dataset) -> None:
+        if budget.device == "cuda":
+            require_gpu(gpu_count(), "this machine")
         self.threads = threads_for(dataset)
         self.count = fits_at_once(dataset, budget.workers or max(1, cores() // self.threads))
         if budget.time_limit:
@@ -58,7 +72,7 @@ class LocalWorkers:
         sys.setswitchinterval(2e-4)
 
     def submit(self, dataset: Dataset, fit: Fit) -> Future[FoldResult]:
-        load_libraries(fit.candidate.family)
+        load_libraries(fit.candidate.family, self.device)
         return self.pool.submit(fit_fold, dataset, fit, self.threads, self.device)
 
     def close(self) -> None:

@@ -1,8 +1,10 @@
 """CatBoost: symmetric trees, and with `native: true` its own ordered statistics of categories and keys."""
 
 import math
+import threading
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,9 @@ LOSSES = {
 }
 # Each call of `fit` has a fixed cost, so it boosts to this many times the reach so far, and offers the stops between.
 GROWTH = 1.4
+# By default CatBoost takes nearly all of the card's memory, which XGBoost and the MLP may be using beside it.
+ON_GPU = {"task_type": "GPU", "gpu_ram_part": 0.5}
+GPU_TURN = threading.Lock()  # CatBoost lets one fit in a process have the GPU at a time
 
 
 def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
@@ -33,7 +38,7 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
         "loss_function": loss,
         **({"classes_count": head.outputs} if head.objective == "multiclass" else {}),
         "thread_count": run.threads,
-        "task_type": "GPU" if run.device == "cuda" else "CPU",
+        **(ON_GPU if run.device == "cuda" else {}),
         "allow_writing_files": False,
         "allow_const_label": True,
         "logging_level": "Silent",
@@ -66,7 +71,8 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
         fit_margin, ahead_margin = data.halves(margin)
         fit_pool.set_baseline(fit_margin)
         leg = {"iterations": rounds, "learning_rate": rate, "random_seed": run.seed + done}
-        model = catboost.CatBoost(settings | params | leg).fit(fit_pool)
+        with GPU_TURN if run.device == "cuda" else nullcontext():
+            model = catboost.CatBoost(settings | params | leg).fit(fit_pool)
         seconds_a_round, done, start = (time.monotonic() - started) / rounds, done + rounds, 0
         while start < rounds:
             # Past the deadline the fold loop takes just one more stop, so that one is the leg's last.
