@@ -48,10 +48,14 @@ def threads_for(dataset: Dataset) -> int:
     return min(1 + dataset.train_rows // ROWS_A_THREAD, MOST_THREADS)
 
 
-def fits_at_once(dataset: Dataset, wanted: int) -> int:
+def bytes_a_fit(dataset: Dataset) -> float:
     outputs = max(head.outputs for head in dataset.heads.each)
     width = max(len(table.columns) + outputs * (table.keys.shape[1] + 8) for table in dataset.tables.values())
-    needed, free = COPIES_A_FIT * 4 * width * (dataset.train_rows + dataset.test_rows), free_memory()
+    return COPIES_A_FIT * 4 * width * (dataset.train_rows + dataset.test_rows)
+
+
+def fits_at_once(dataset: Dataset, wanted: int) -> int:
+    needed, free = bytes_a_fit(dataset), free_memory()
     if needed > free:
         raise OutfoldError(
             f"one fit needs about {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is free; "
