@@ -138,3 +138,5 @@ submission:
   clip: true
   # Move a regression to the nearest value that train's target takes; auto does so where it helps out of fold.
   snap: auto
+  # The competition that `outfold submit` uploads to, as its address spells it.
+  kaggle: null

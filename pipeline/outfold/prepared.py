@@ -36,6 +36,8 @@ class Prepared:
     folds: Folds
     form: SubmissionForm
     warnings: list[str]
+    sealed_rows: pl.DataFrame | None = None  # each one's `id`, and its `row` among the labelled rows as they were read
+    test_file: str | None = None  # a digest of it
 
     @cached_property
     def rows(self) -> pl.DataFrame:
@@ -53,6 +55,11 @@ class Prepared:
     @property
     def predicted_rows(self) -> int:
         return self.test_rows + (len(self.sealed.y) if self.sealed else 0)
+
+    @property
+    def labelled_ids(self) -> pl.Series:
+        """Of the training rows, then the sealed ones."""
+        return self.train_ids if self.sealed_rows is None else pl.concat([self.train_ids, self.sealed_rows["id"]])
 
     def own(self, predictions: Predictions) -> Predictions:
         """Without the rows of an original data set, which follow the training rows while models are fitted."""
@@ -74,15 +81,18 @@ class Prepared:
             source=pl.concat([self.rows[np.concatenate([rows, self.train_rows + tests])].lazy(), original]),
             truth=self.truth.take(rows),
             sealed=None,
+            sealed_rows=None,
             folds=replace(self.folds, splits=tuple(s for s in splits if len(s.fit) and len(s.valid)), units=units),
             form=replace(self.form, test_ids=self.form.test_ids.gather(tests)),
         )
 
     def save(self, folder: Path) -> None:
-        about = {name: getattr(self, name) for name in ("kinds", "id", "unused", "time", "warnings")}
+        about = {name: getattr(self, name) for name in ("kinds", "id", "unused", "time", "warnings", "test_file")}
         write_json(folder / "task.json", {"task": asdict(self.truth.task), **about})
         self.source.collect().write_parquet(folder / "rows.parquet", compression="lz4", statistics=False)
         self.train_ids.alias("id").to_frame().write_parquet(folder / "train_ids.parquet", compression="lz4")
+        if self.sealed_rows is not None:
+            self.sealed_rows.write_parquet(folder / "held_rows.parquet", compression="lz4")
         for name in TRUTHS:
             for part in ("y", "weights", "groups"):
                 if (values := getattr(getattr(self, name), part, None)) is not None:
@@ -101,9 +111,11 @@ class Prepared:
         for name in TRUTHS:
             parts = {path.stem.partition("_")[2]: np.load(path) for path in folder.glob(f"{name}_*.npy")}
             truths[name] = Truth(task=task, **parts) if parts else None
+        held = folder / "held_rows.parquet"
         return cls(
             source=pl.scan_parquet(folder / "rows.parquet", glob=False, hive_partitioning=False),
             train_ids=pl.read_parquet(folder / "train_ids.parquet", glob=False, hive_partitioning=False)["id"],
+            sealed_rows=pl.read_parquet(held.read_bytes()) if held.exists() else None,
             folds=load_folds(folder),
             form=SubmissionForm.load(folder),
             **truths,

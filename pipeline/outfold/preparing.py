@@ -1,60 +1,108 @@
 """From a competition as it was read to what the later stages share: the user's columns, sealed rows and folds."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from outfold.config.params import Config
+from outfold.digests import file_digest
 from outfold.errors import OutfoldError, suggestion
 from outfold.metrics import find_metric
 from outfold.prepared import Prepared
 from outfold.project import Project
-from outfold.tables import Competition, column_kinds
+from outfold.tables import Competition, column_kinds, find_files, load_competition
 from outfold.tables.names import matches
+from outfold.task import ColumnKind
 from outfold.user_code import with_custom_columns
 from outfold.validation import leak_warnings, make_folds, seal_rows, time_column
+
+
+def read_competition(project: Project, config: Config, test_file: Path | None = None) -> Competition:
+    expects, fold_column = find_metric(config.metric).expects, config.validation.column
+    return load_competition(project.raw, config.data, expects, test_file=test_file, fold_column=fold_column)
 
 
 def prepare_competition(competition: Competition, project: Project, config: Config) -> Prepared:
     data, truth, own = config.data, competition.truth, len(competition.rows)
     find_metric(config.metric).check(truth)
-    original_rows, original = competition.original or (competition.rows.clear(), None)
-    everything = pl.concat([competition.rows, original_rows]) if original else competition.rows
-    everything = with_custom_columns(project, everything, competition.id, data)
+    everything = _every_row(competition, project, config)
     kinds = column_kinds(everything, data, competition.kinds)
     id_column = competition.id if competition.id in kinds else None
-
-    def column(key: str, name: str | None) -> str | None:
-        found = matches([name], everything.columns).get(name) if name else None
-        if name and not found:
-            raise OutfoldError(f'params.yaml: data.{key} has "{name}", which is no column; {suggestion(name, kinds)}')
-        return found
-
-    roles: dict[str, Any] = {"group": column("group", data.group), "time": column("time", data.time)}
+    roles: dict[str, Any] = {"group": _column("group", data.group, kinds), "time": _column("time", data.time, kinds)}
     roles |= {"seed": config.seed, "id_column": id_column}
     sealed = seal_rows(everything[:own], kinds, truth, config.validation, **roles)
     kept = np.delete(np.arange(competition.train_rows), sealed)
-    if len(sealed):
-        everything = everything[np.r_[kept, competition.train_rows : own, sealed, own : len(everything)]]
+    everything = _sealed_after_test(everything, competition, sealed)
     rows, train_truth = everything[: own - len(sealed)], truth.take(kept)
     folds = make_folds(rows, kinds, train_truth, config.validation, **roles)
-    unused = [*(column("drop", name) for name in data.drop), *competition.folds_only, config.validation.column]
+    unused = _unused(competition, kinds, config)
     usable = {name: kind for name, kind in kinds.items() if name not in unused}
     return Prepared(
         source=everything.lazy(),
         kinds=kinds,
         id=id_column,
-        unused=[name for name in kinds if name not in usable],
+        unused=unused,
         time=time_column(rows, kinds, len(kept), roles["time"]) if folds.forward else None,
         train_ids=competition.train_ids.gather(kept),
         truth=train_truth,
         sealed=truth.take(sealed) if len(sealed) else None,
-        original=original,
+        sealed_rows=pl.DataFrame({"id": competition.train_ids.gather(sealed), "row": sealed}) if len(sealed) else None,
+        original=competition.original[1] if competition.original else None,
+        test_file=file_digest(find_files(project.raw, data).test) if project.raw.is_dir() else None,
         folds=folds,
         form=competition.form,
         warnings=leak_warnings(rows.select(list(usable)), usable, train_truth, folds, id_column) if usable else [],
     )
+
+
+def prepare_like(earlier: Prepared, competition: Competition, project: Project, config: Config) -> Prepared:
+    """The columns and test rows as they are now, on an earlier run's folds and sealed rows."""
+    sealed = np.arange(0) if earlier.sealed_rows is None else earlier.sealed_rows["row"].to_numpy()
+    same = competition.train_rows == earlier.train_rows + len(sealed) and competition.truth.task == earlier.truth.task
+    if same:
+        kept = np.delete(np.arange(competition.train_rows), sealed)
+        same = competition.train_ids.gather(kept).equals(earlier.train_ids)
+        same = same and np.array_equal(competition.truth.y[kept], earlier.truth.y)
+    if not same or bool(competition.original) != bool(earlier.original):
+        raise OutfoldError("the training rows or their targets have changed since the last run; run `dvc repro` first.")
+    everything = _every_row(competition, project, config)
+    kinds = column_kinds(everything, config.data, competition.kinds | earlier.kinds)
+    return replace(
+        earlier,
+        source=_sealed_after_test(everything, competition, sealed).lazy(),
+        kinds=kinds,
+        unused=_unused(competition, kinds, config),
+        original=competition.original[1] if competition.original else None,
+        form=competition.form,
+    )
+
+
+def _every_row(competition: Competition, project: Project, config: Config) -> pl.DataFrame:
+    rows = pl.concat([competition.rows, competition.original[0]]) if competition.original else competition.rows
+    return with_custom_columns(project, rows, competition.id, config.data)
+
+
+def _sealed_after_test(everything: pl.DataFrame, competition: Competition, sealed: np.ndarray) -> pl.DataFrame:
+    if not len(sealed):
+        return everything
+    train, own = competition.train_rows, len(competition.rows)
+    return everything[np.r_[np.delete(np.arange(train), sealed), train:own, sealed, own : len(everything)]]
+
+
+def _column(key: str, name: str | None, kinds: dict[str, ColumnKind]) -> str | None:
+    found = matches([name], list(kinds)).get(name) if name else None
+    if name and not found:
+        raise OutfoldError(f'params.yaml: data.{key} has "{name}", which is no column; {suggestion(name, kinds)}')
+    return found
+
+
+def _unused(competition: Competition, kinds: dict[str, ColumnKind], config: Config) -> list[str]:
+    fold_column = matches([config.validation.column] if config.validation.column else [], list(kinds)).values()
+    unused = {*(_column("drop", name, kinds) for name in config.data.drop), *competition.folds_only, *fold_column}
+    return [name for name in kinds if name in unused]
 
 
 def summary(prepared: Prepared) -> list[str]:

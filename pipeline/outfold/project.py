@@ -10,17 +10,20 @@ class Project:
     root: Path
     state: Path  # outlives runs, and is shared by DVC's experiments, which run in copies of the root
     raw: Path
+    artifacts: Path
 
     @classmethod
     def at(cls, root: Path, *, home: Path | None = None, raw: Path | None = None) -> "Project":
         root = root.resolve()
-        return cls(root=root, state=(home or root) / "state", raw=raw or root / "data/raw")
+        return cls(
+            root=root, state=(home or root) / "state", raw=raw or root / "data/raw", artifacts=root / "artifacts"
+        )
 
     @classmethod
-    def of_process(cls) -> "Project":
+    def of_process(cls, raw: Path | None = None) -> "Project":
         """The current folder. Inside a queued experiment, DVC names the real project."""
         home = os.environ.get("DVC_ROOT")
-        return cls.at(Path.cwd(), home=Path(home) if home else None)
+        return cls.at(Path.cwd(), home=Path(home) if home else None, raw=raw)
 
     @property
     def params(self) -> Path:
@@ -37,6 +40,14 @@ class Project:
     @property
     def submission(self) -> Path:
         return self.root / "submission.csv"
+
+    @property
+    def stale_submission(self) -> Path:
+        return self.root / "submission.stale.csv"
+
+    @property
+    def submission_log(self) -> Path:
+        return self.state / "submissions.json"
 
     @property
     def metrics(self) -> Path:
@@ -64,4 +75,4 @@ class Project:
         return self.sweeps / "by_hand.json"
 
     def made_by(self, stage: str) -> Path:
-        return self.root / "artifacts" / stage
+        return self.artifacts / stage

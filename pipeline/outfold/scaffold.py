@@ -2,8 +2,7 @@
 
 import logging
 import shutil
-import subprocess
-import sys
+import tempfile
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,14 +11,15 @@ from typing import Any
 from outfold.config.params import Config, parse_config
 from outfold.config.writing import params_text
 from outfold.errors import OutfoldError
-from outfold.metrics import find_metric
-from outfold.preparing import prepare_competition, summary
+from outfold.preparing import prepare_competition, read_competition, summary
 from outfold.project import Project
 from outfold.search.portfolio import default_models
-from outfold.stages.checks import check_settings
+from outfold.stages.checks import check_against_target, check_settings
 from outfold.stages.table import dvc_yaml
-from outfold.tables import copy_source, load_competition
+from outfold.tables import copy_source
 from outfold.user_code import CUSTOM, make_importable
+from outfold.versioning import dvc, git
+from outfold.workbench import kaggle
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def add_columns(rows: pl.DataFrame) -> pl.DataFrame:
 # To change the predictions themselves, out of fold and on test alike, define:
 # def postprocess(rows, predictions): return predictions
 '''
-IGNORED = ("/artifacts/", "/state/", "/submission.csv", "/report.html", "__pycache__/")
+IGNORED = ("/artifacts/", "/state/", "/submission.csv", "/submission.stale.csv", "/report.html", "__pycache__/")
 FIXED_FILES = {
     CUSTOM: CUSTOM_TEXT,
     ".dvcignore": "__pycache__\n/state\n",
@@ -55,24 +55,29 @@ def default_config(metric: str, settings: Mapping[str, Any]) -> Config:
         # Setting one key of a model on `auto` leaves it so; naming a model that is off turns it on.
         on_auto = isinstance(model, dict) and models.get(name) == {"use": "auto"}
         models[name] = models[name] | model if on_auto else model
-    config = parse_config({"metric": metric, **settings, "models": models})
-    check_settings(config)
-    return config
+    return parse_config({"metric": metric, **settings, "models": models})
 
 
-def init_project(project: Project, source: Path, metric: str, settings: Mapping[str, Any]) -> None:
+def init_project(project: Project, source: Path | str, metric: str, settings: Mapping[str, Any]) -> None:
     """Nothing is overwritten, and if the files cannot be understood nothing is left behind."""
     for name in ("params.yaml", "dvc.yaml"):
         if (project.root / name).exists():
             raise OutfoldError(f"{name} exists, so this folder is a project already; edit it, or use an empty folder.")
     make_importable(project)
+    if slug := kaggle.slug_in(str(source)):
+        settings = {**settings, "submission": {**settings.get("submission", {}), "kaggle": slug}}
     config = default_config(metric, settings)
+    check_settings(config)
     created = next((folder for folder in (project.raw.parent, project.raw) if not folder.exists()), None)
-    if source.resolve() != project.raw:
-        copy_source(source, project.raw)
+    if slug:
+        with tempfile.TemporaryDirectory(dir=project.root, prefix=".download-") as folder:
+            copy_source(kaggle.download(slug, Path(folder)), project.raw)
+    elif (path := Path(source).expanduser()).resolve() != project.raw:
+        copy_source(path, project.raw)
     try:
-        competition = load_competition(project.raw, config.data, find_metric(metric).expects)
+        competition = read_competition(project, config)
         prepared = prepare_competition(competition, project, config)
+        check_against_target(config, prepared.truth)
     except OutfoldError:
         if created:
             shutil.rmtree(created)
@@ -98,16 +103,12 @@ def _ignore(path: Path) -> None:
 
 def _track(project: Project) -> None:
     """DVC's experiments see only what git or DVC tracks."""
-
-    def call(*command: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=False)
-
     if not shutil.which("git"):
         raise OutfoldError("git is not installed, and DVC needs it. The project is written: `outfold run` works.")
-    inside = call("git", "rev-parse", "--git-dir").returncode == 0
-    if not inside or call("git", "check-ignore", "-q", "params.yaml").returncode == 0:
-        call("git", "init", "-q")
-    if not call("git", "ls-files", "data/raw").stdout:
-        added = call(sys.executable, "-m", "dvc", "add", "-q", "data/raw")
+    inside = git(project, "rev-parse", "--git-dir").returncode == 0
+    if not inside or git(project, "check-ignore", "-q", "params.yaml").returncode == 0:
+        git(project, "init", "-q")
+    if not git(project, "ls-files", "data/raw").stdout:
+        added = dvc(project, "add", "-q", "data/raw")
         if added.returncode:
             log.warning("`dvc add data/raw` failed, and `dvc exp` needs it: %s", added.stderr.strip())

@@ -10,7 +10,7 @@ import pytest
 
 from outfold.config.data import DataConfig
 from outfold.errors import OutfoldError
-from outfold.tables import competition_from_frames, limits
+from outfold.tables import limits, load_competition, table_of_frame
 from outfold.task import Expects
 
 ROWS = [(1, 0.5), (2, 1.5), (3, 2.5), (4, 3.5), (5, 4.5)]
@@ -101,10 +101,12 @@ def test_original_rows_are_typed_and_coded_like_train(load):
     assert (truth.y.tolist(), truth.weights.tolist()) == ([[1], [0]], [0.25, 0.25])
 
 
-def test_frames_give_what_files_give_and_stay_whole():
+def test_frames_give_what_files_give_and_stay_whole(tmp_path):
     train = pl.DataFrame({"id": [1, 2, 3], "x": [0.5, 1.5, 2.5], "y": [False, True, False]})
     test = pd.DataFrame({"x": [3.5, "4.5"]}, index=pd.Index([4, 5], name="id"))
-    competition = competition_from_frames(train, test, None, DataConfig(), Expects(target="classes", answer="labels"))
+    for name, frame in (("train", train), ("test", test)):
+        table_of_frame(name, frame).write_parquet(tmp_path / f"{name}.parquet")
+    competition = load_competition(tmp_path, DataConfig(), Expects(target="classes", answer="labels"))
     assert (competition.rows.rows(), competition.truth.task.classes) == (ROWS, ("False", "True"))
     assert (train.shape, test.shape) == ((3, 3), (2, 1))
     np.testing.assert_array_equal(competition.truth.y[:, 0], [0, 1, 0])

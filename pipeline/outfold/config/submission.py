@@ -12,3 +12,5 @@ class SubmissionConfig(Section):
     """Keep a regression within the range of train's target (only above zero, when test lies in the future)."""
     snap: Literal["auto", "always", "never"] = "auto"
     """Move a regression to the nearest value that train's target takes; auto does so where it helps out of fold."""
+    kaggle: str | None = None
+    """The competition that `outfold submit` uploads to, as its address spells it."""

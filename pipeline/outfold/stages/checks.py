@@ -1,4 +1,4 @@
-"""Faults in the settings that show without the data. Every stage looks first, so none waits until after training."""
+"""Faults in the settings. Every stage looks first, so that none waits until after training."""
 
 from outfold.blending import check_blender
 from outfold.config.features import DEFAULT_SET
@@ -6,6 +6,7 @@ from outfold.config.params import Config
 from outfold.errors import OutfoldError, suggestion
 from outfold.metrics import find_metric
 from outfold.models import FAMILIES, family_name
+from outfold.task import Truth
 
 
 def check_settings(config: Config) -> None:
@@ -21,3 +22,7 @@ def check_settings(config: Config) -> None:
     known = {**FAMILIES, **config.models}
     for name in (name for level in config.blend.levels for name in level if name not in known):
         raise OutfoldError(f'params.yaml: blend.levels has "{name}", which is no model; {suggestion(name, known)}')
+
+
+def check_against_target(config: Config, truth: Truth) -> None:
+    check_blender(config.blend, find_metric(config.metric), truth)

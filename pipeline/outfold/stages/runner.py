@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from outfold.errors import OutfoldError
 from outfold.process import run_to_exit
 from outfold.project import Project
-from outfold.stages import fingerprint
+from outfold.stages import fingerprint, freshness
 from outfold.stages.table import STAGES
 
 if TYPE_CHECKING:
@@ -21,25 +21,26 @@ if TYPE_CHECKING:
 # DVC starts each stage within this long of the last one's end. After a longer pause this is another run.
 LONGEST_PAUSE = 30
 DVC_START_SECONDS = 1.0
+FITTING = ("features", "tune", "train")
+
+
+class Busy(OutfoldError):
+    """The project's files belong to another run."""
 
 
 def run_stages(
-    project: Project,
-    names: Iterable[str] = STAGES,
-    *,
-    config: "Config | None" = None,
-    started: float | None = None,
-    **given: Any,
+    project: Project, names: Iterable[str] = STAGES, *, config: "Config | None" = None, started: float | None = None
 ) -> None:
-    """`started` is when the time limit began to run. `given` goes to the first stage after the fingerprint."""
+    """`started` is when the time limit began to run."""
     from outfold.config.params import load_config
-    from outfold.stages.checks import check_settings
+    from outfold.stages.checks import check_against_target, check_settings
     from outfold.stages.context import Context
     from outfold.user_code import make_importable
 
     started, config = started or time.time(), config or load_config(project.params)
     make_importable(project)
     check_settings(config)
+    inputs = freshness.inputs_now(project, config) if names is STAGES else None
     with _alone(project):
         for name in names:
             with _drafting(project.made_by(name)) as out:
@@ -47,8 +48,21 @@ def run_stages(
                     fingerprint.run(project, out)
                     continue
                 context = Context(project=project, config=config.only(STAGES[name].sections), out=out, started=started)
-                import_module(f"outfold.stages.{name}").run(context, **given)
-                given = {}
+                if name in FITTING:
+                    check_against_target(config, context.prepared.truth)
+                import_module(f"outfold.stages.{name}").run(context)
+            if name == "submit" and inputs:
+                freshness.record(project, inputs)
+
+
+def run_all(project: Project) -> None:
+    """`outfold run`."""
+    try:
+        run_stages(project)
+    except BaseException as fault:
+        if not isinstance(fault, Busy) and project.submission.exists() and freshness.staleness(project):
+            freshness.set_aside(project)
+        raise
 
 
 @contextmanager
@@ -56,12 +70,10 @@ def _alone(project: Project) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     try:
-        with FileLock(project.root / "artifacts" / "run.lock", timeout=0):
+        with FileLock(project.artifacts / "run.lock", timeout=0):
             yield
     except Timeout as fault:
-        raise OutfoldError(
-            "another run is at work in this project; wait for it, or use `dvc exp run --temp`."
-        ) from fault
+        raise Busy("another run is at work in this project; wait for it, or use `dvc exp run --temp`.") from fault
 
 
 @contextmanager
@@ -80,7 +92,7 @@ def _drafting(folder: Path) -> Iterator[Path]:
 
 def run_for_dvc(name: str) -> None:
     project = Project.of_process()
-    clock = project.root / "artifacts" / "clock.txt"
+    clock = project.artifacts / "clock.txt"
     if name == "fingerprint":
         with _drafting(project.made_by(name)) as out:
             fingerprint.run(project, out)
@@ -91,7 +103,13 @@ def run_for_dvc(name: str) -> None:
     show_log()
     running = clock.exists() and time.time() - clock.stat().st_mtime < LONGEST_PAUSE
     started = float(clock.read_text() or time.time()) if running else time.time()
-    run_stages(project, [name], started=started)
+    try:
+        run_stages(project, [name], started=started)
+    except BaseException as fault:
+        # DVC runs a stage because something has changed, so an earlier submission no longer follows from the project.
+        if not isinstance(fault, Busy) and name != "report":
+            freshness.set_aside(project)
+        raise
     clock.write_text(str(started))
 
 

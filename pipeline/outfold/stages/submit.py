@@ -23,10 +23,13 @@ def run(context: Context) -> None:
     if prepared.sealed:
         metrics["sealed"] = judge.metric.score(prepared.sealed, answers[prepared.test_rows :])
     write_submission(table, project.submission)
+    project.stale_submission.unlink(missing_ok=True)
     write_json(project.metrics, metrics)
     rule = judge.rule(predictions)
-    write_json(context.out / "decision.json", {"rule": rule})
+    write_json(context.out / "decision.json", {"rule": rule, "greater_is_better": judge.metric.greater_is_better})
     for line in leaderboard_lines(metrics, scores, judge.metric.name, judge.metric.greater_is_better):
         log.info("%s", line)
+    if scores["doubtful"]:
+        log.warning("cv may be flattered by %s; the blend stage says why.", ", ".join(scores["doubtful"]))
     log.info("Submitted as: %s.", rule)
     log.info("Wrote %s", project.submission)

@@ -2,7 +2,7 @@
 
 from outfold.tables.checking import check_submission
 from outfold.tables.columns import typed_like_ours
-from outfold.tables.competition import Competition, competition_from_frames, load_competition
+from outfold.tables.competition import Competition, load_competition, table_of_frame
 from outfold.tables.form import SubmissionForm, write_submission
 from outfold.tables.kinds import column_kinds
 from outfold.tables.reading import read_table
@@ -15,12 +15,12 @@ __all__ = [
     "SubmissionForm",
     "check_submission",
     "column_kinds",
-    "competition_from_frames",
     "copy_source",
     "find_files",
     "load_competition",
     "read_side_table",
     "read_table",
+    "table_of_frame",
     "typed_like_ours",
     "write_submission",
 ]

@@ -33,15 +33,20 @@ class Competition:
     id: str | None  # its column in `rows`
     train_ids: pl.Series  # text; the rows' positions in the file where there is no id
     kinds: dict[str, ColumnKind]
-    folds_only: list[str]  # `data.group` or `data.time` if test lacks them: in `rows`, but no features
+    folds_only: list[str]  # columns that make the folds and that test lacks: in `rows`, but no features
     truth: Truth
     form: SubmissionForm
     notes: list[str]
     original: tuple[pl.DataFrame, Truth] | None = None
 
 
-def load_competition(raw: Path, config: DataConfig, expects: Expects, *, test_file: Path | None = None) -> Competition:
-    """With `test_file`, that file's rows stand in for test's; the columns' roles stay as the first files give them."""
+def load_competition(
+    raw: Path, config: DataConfig, expects: Expects, *, test_file: Path | None = None, fold_column: str | None = None
+) -> Competition:
+    """With `test_file`, that file's rows stand in for test's; the columns' roles stay as the first files give them.
+
+    `fold_column` is kept for the folds even if only train has it.
+    """
     notes: list[str] = []
 
     def read(path: Path) -> Table:
@@ -49,21 +54,14 @@ def load_competition(raw: Path, config: DataConfig, expects: Expects, *, test_fi
 
     files = find_files(raw, config)
     sample, later = (read(path) if path else None for path in (files.sample, test_file))
-    competition = _understood(read(files.train), read(files.test), sample, later, config, expects, notes)
+    competition = _understood(read(files.train), read(files.test), sample, later, config, expects, notes, fold_column)
     if config.original:
         competition = _with_original(competition, read(file_named(raw, config.original, "data.original")), config)
     return _with_side_tables(competition, raw, config) if config.tables else competition
 
 
-def competition_from_frames(train: Any, test: Any, sample: Any, config: DataConfig, expects: Expects) -> Competition:
-    """From polars or pandas frames, which are left as they are. `sample` may be None."""
-    if config.tables or config.original:
-        raise OutfoldError("data.tables and data.original name files, so they need a folder rather than frames.")
-    form = None if sample is None else _table("sample", sample)
-    return _understood(_table("train", train), _table("test", test), form, None, config, expects, [])
-
-
-def _table(name: str, frame: Any) -> Table:
+def table_of_frame(name: str, frame: Any) -> pl.DataFrame:
+    """A polars or pandas frame, which is left as it is, as a table that can be written to a file."""
     if not hasattr(frame, "columns") or isinstance(frame, pl.LazyFrame):
         raise OutfoldError(f"{name} is a {type(frame).__name__}; give a polars or pandas DataFrame.")
     if not isinstance(frame, pl.DataFrame) and all(level is not None for level in frame.index.names):
@@ -76,7 +74,7 @@ def _table(name: str, frame: Any) -> Table:
         frame = pl.from_pandas(frame.astype(mixed))
     if frame.is_empty():
         raise OutfoldError(f"{name} has no rows.")
-    return Table(name, named(frame, header, name))
+    return named(frame, header, name)
 
 
 def _understood(
@@ -87,12 +85,14 @@ def _understood(
     config: DataConfig,
     expects: Expects,
     notes: list[str],
+    fold_column: str | None,
 ) -> Competition:
     test = test.named_like(train)
     sample = sample and without_row_index(sample, test)
-    roles = find_roles(train, test, sample, config)
-    group, time = (matches([name], train.columns).get(name) if name else None for name in (config.group, config.time))
-    folds_only = [name for name in dict.fromkeys([group, time]) if name and name not in roles.features + roles.targets]
+    roles = find_roles(train, test, sample, config, fold_column)
+    asked_for_folds = (config.group, config.time, fold_column)
+    group, *others = (matches([name], train.columns).get(name) if name else None for name in asked_for_folds)
+    folds_only = [n for n in dict.fromkeys([group, *others]) if n and n not in roles.features + roles.targets]
     notes += _unused(train, test, roles, folds_only)
     truth, kept = find_truth(train, roles, config, expects, notes)
     form = find_form(test, sample, roles, truth.task, config, expects, notes)

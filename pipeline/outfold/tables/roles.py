@@ -43,7 +43,7 @@ class Roles:
     answers: list[str]  # the sample's other columns
 
 
-def find_roles(train: Table, test: Table, sample: Table | None, config: DataConfig) -> Roles:
+def find_roles(train: Table, test: Table, sample: Table | None, config: DataConfig, fold_column: str | None) -> Roles:
     filled = {column.name for column in test.cells if not _empty(column)}
     only_train = [name for name in train.columns if name not in filled and not _empty(train.cells[name])]
     asked = [column_named(name, train.columns, "data.target", train.name) for name in config.target]
@@ -52,7 +52,8 @@ def find_roles(train: Table, test: Table, sample: Table | None, config: DataConf
     usable = [name for name in test.columns if name in filled and name not in asked]
     keys = _keys(sample, test, usable, train.columns, id_) if sample else {}
     answers = [name for name in sample.columns if name not in keys] if sample else []
-    spoken_for = {loose(name) for name in (weight, config.group, config.time, *ROW_INDEX, *keys) if name is not None}
+    for_folds = (config.group, config.time, fold_column)
+    spoken_for = {loose(name) for name in (weight, *for_folds, *ROW_INDEX, *keys) if name is not None}
     candidates = [name for name in only_train if loose(name) not in spoken_for]
     targets = list(dict.fromkeys(asked)) or _targets(train, test, answers, candidates)
     if id_ is None and sample:

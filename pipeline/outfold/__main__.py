@@ -1,0 +1,5 @@
+"""`python -m outfold`, for where the command is not on the PATH."""
+
+from outfold.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What a competitor does between runs: keep, exchange, try, compare, predict and submit."""
