@@ -15,6 +15,7 @@ FASTEST_RATE = 0.4
 MOST_ROUNDS = 20_000
 # A split on a set of levels overfits when they are many; such columns have target means instead.
 MOST_NATIVE_LEVELS = 40
+LOG_LINKS = ("poisson", "tweedie", "gamma", "count:poisson", "reg:tweedie", "reg:gamma")
 
 
 class Pace:
@@ -61,12 +62,13 @@ def native_categories(data: FoldData) -> list[int]:
     return [position for position, column in enumerate(data.columns) if 3 < column.levels <= MOST_NATIVE_LEVELS]
 
 
-def starting_margin(data: FoldData, baseline: str | None) -> np.ndarray | None:
+def starting_margin(data: FoldData, baseline: str | None, objective: str) -> np.ndarray | None:
     """For each row of `data.x`, what the trees add to: nothing, the linear model's margin, or a column."""
     if baseline is None:
         return None
     if baseline == "linear":
-        return data.view(linear_margin)
+        margin = data.view(linear_margin)
+        return np.log(margin.clip(min=data.head.y.mean() / 20)) if objective in LOG_LINKS else margin
     names = [column.name for column in data.columns]
     if baseline not in names:
         remedy = suggestion(baseline, ["linear", *names])

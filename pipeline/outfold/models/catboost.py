@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from outfold.models.boosting import Pace, depth_for, starting_margin
+from outfold.models.boosting import LOG_LINKS, Pace, depth_for, starting_margin
 from outfold.models.family import Family, Params, Run, Shape, Stop, between
 from outfold.recipe.fold import FoldData
 
@@ -36,7 +36,6 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
     loss = f"Quantile:alpha={head.quantile}" if objective == "quantile" else LOSSES.get(objective, objective)
     settings = {
         "loss_function": loss,
-        **({"classes_count": head.outputs} if head.objective == "multiclass" else {}),
         "thread_count": run.threads,
         **(ON_GPU if run.device == "cuda" else {}),
         "allow_writing_files": False,
@@ -45,8 +44,8 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
         "boost_from_average": False,
         "metric_period": 1000,
     }
-    margin = starting_margin(data, params.pop("baseline", None))
-    on_log_scale = objective in ("poisson", "tweedie")
+    margin = starting_margin(data, params.pop("baseline", None), objective)
+    on_log_scale = objective in LOG_LINKS
     if margin is None:
         centre = head.constant(data.weights)
         margin = np.tile(np.log(centre) if on_log_scale else head.to_margin(centre), (len(data.x), 1))
@@ -54,7 +53,9 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
     table, categories = _table(data, params.pop("native", False))
     fit_table = data.halves(table)[0]
     everything = catboost.Pool(table, cat_features=categories, thread_count=run.threads)
-    fit_pool = catboost.Pool(fit_table, head.y, categories, weight=data.weights, thread_count=run.threads)
+    # CatBoost takes a baseline for the classes that the fold has; the others keep their starting margin.
+    seen, y = np.unique(head.y.astype(np.intp), return_inverse=True) if head.outputs > 1 else ([0], head.y)
+    fit_pool = catboost.Pool(fit_table, y, categories, weight=data.weights, thread_count=run.threads)
     ahead_pool = everything.slice(np.arange(data.fit_rows, len(data.x)))
 
     def added(model: Any, pool: Any, start: int, end: int) -> np.ndarray:
@@ -69,7 +70,7 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
             rounds = max(1, min(rounds, int(run.seconds_left() / seconds_a_round) if done else 10))
         rounds, started = min(rounds, pace.most_rounds - done), time.monotonic()
         fit_margin, ahead_margin = data.halves(margin)
-        fit_pool.set_baseline(fit_margin)
+        fit_pool.set_baseline(fit_margin[:, seen])
         leg = {"iterations": rounds, "learning_rate": rate, "random_seed": run.seed + done}
         with GPU_TURN if run.device == "cuda" else nullcontext():
             model = catboost.CatBoost(settings | params | leg).fit(fit_pool)
@@ -78,10 +79,10 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
             # Past the deadline the fold loop takes just one more stop, so that one is the leg's last.
             end = start + math.ceil(pace.stride(pace.reached) / rate)
             end = rounds if run.seconds_left() < 0.02 else min(end, rounds)
-            ahead_margin += added(model, ahead_pool, start, end)
+            ahead_margin[:, seen] += added(model, ahead_pool, start, end)
             pace.reached, start = pace.reached + (end - start) * rate, end
             yield Stop(pace.reached, np.exp(ahead_margin) if on_log_scale else head.from_margin(ahead_margin.copy()))
-        fit_margin += data.halves(added(model, everything, 0, rounds))[0]
+        fit_margin[:, seen] += data.halves(added(model, everything, 0, rounds))[0]
 
 
 def _table(data: FoldData, native: bool) -> tuple[Any, list[int]]:

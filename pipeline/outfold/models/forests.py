@@ -16,6 +16,8 @@ def forest_family(name: str) -> Family:
 
         make = getattr(ensemble, name + ("Classifier" if data.head.is_classification else "Regressor"))
         wanted, (fit_x, ahead_x) = params.pop("n_estimators", 200), data.halves(data.view(_filled))
+        if data.weights is not None:  # or a leaf of light rows would vote as loudly as one of heavy rows
+            params.setdefault("min_weight_fraction_leaf", 0.2 / data.fit_rows)
         total, grown, batch = np.zeros((data.ahead_rows, data.head.outputs)), 0, 4
         while batch > 0:
             started = time.monotonic()

@@ -14,7 +14,7 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
     import lightgbm
 
     head, pace = data.head, Pace(params, run)
-    binning = (params.pop("max_bin", 255), params.pop("baseline", None), run.threads)
+    binning = (params.pop("max_bin", 255), params.pop("baseline", None), params.get("objective", ""), run.threads)
     fit_set, ahead_set = data.view(_binned, *binning)
     settings = {
         "objective": head.objective,
@@ -49,11 +49,11 @@ def _binning(max_bin: int, threads: int) -> Params:
     return {"max_bin": max_bin, "feature_pre_filter": False, "num_threads": threads, "verbosity": -1}
 
 
-def _binned(data: FoldData, max_bin: int, baseline: str | None, threads: int) -> tuple[Any, Any]:
+def _binned(data: FoldData, max_bin: int, baseline: str | None, objective: str, threads: int) -> tuple[Any, Any]:
     import lightgbm
 
-    (fit_x, ahead_x), margin = data.halves(data.x), starting_margin(data, baseline)
-    fit_margin, ahead_margin = (None, None) if margin is None else data.halves(margin.astype(np.float64))
+    (fit_x, ahead_x), margin = data.halves(data.x), starting_margin(data, baseline, objective)
+    fit_margin, ahead_margin = (None, None) if margin is None else data.halves(margin.astype(np.float64).squeeze())
     shared: Params = {"params": _binning(max_bin, threads), "categorical_feature": native_categories(data)}
     fit_set = lightgbm.Dataset(fit_x, data.head.y, weight=data.weights, init_score=fit_margin, **shared)
     ahead_set = lightgbm.Dataset(ahead_x, np.zeros(len(ahead_x)), fit_set, init_score=ahead_margin, **shared)

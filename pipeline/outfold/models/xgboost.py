@@ -23,9 +23,9 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
     import xgboost
 
     head, pace = data.head, Pace(params, run)
-    (fit_x, ahead_x), margin = data.halves(data.x), starting_margin(data, params.pop("baseline", None))
-    fit_margin, ahead_margin = (None, None) if margin is None else data.halves(margin)
     objective = params.pop("objective", head.objective)
+    (fit_x, ahead_x), margin = data.halves(data.x), starting_margin(data, params.pop("baseline", None), objective)
+    fit_margin, ahead_margin = (None, None) if margin is None else data.halves(margin)
     settings = {
         "objective": OBJECTIVES.get(objective, objective),
         **({"num_class": head.outputs} if head.objective == "multiclass" else {}),
@@ -39,8 +39,8 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
     fit_set = xgboost.QuantileDMatrix(
         fit_x, head.y, weight=data.weights, base_margin=fit_margin, max_bin=settings["max_bin"], nthread=run.threads
     )
-    # Named as a cache, so that each `predict` adds only the new trees.
-    ahead_set = xgboost.DMatrix(ahead_x, base_margin=ahead_margin, nthread=run.threads)
+    # Named as a cache, so that each `predict` adds only the new trees. The quantile loss wants labels on it too.
+    ahead_set = xgboost.DMatrix(ahead_x, np.zeros(len(ahead_x)), base_margin=ahead_margin, nthread=run.threads)
     booster, done = xgboost.Booster(settings, [fit_set, ahead_set]), 0
     for rounds, rate in pace.legs():
         booster.set_param({"learning_rate": rate})
