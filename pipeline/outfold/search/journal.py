@@ -15,6 +15,9 @@ from outfold.errors import OutfoldError
 
 FORMAT = 1
 
+# Optuna announces every study that is made, even those that only propose a batch.
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+
 
 class _SystemLock(BaseJournalFileLock):
     """The system frees this when its process dies; Optuna's own lock would stall the next run for 30 s."""
@@ -37,7 +40,6 @@ def journal_path(folder: Path, model: str) -> Path:
 @contextmanager
 def open_journal(folder: Path, model: str) -> Iterator[JournalStorage]:
     """Held for a moment at a time, so that two runs can share a journal."""
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
     folder.mkdir(parents=True, exist_ok=True)
     path = journal_path(folder, model)
     lock = _SystemLock(path.with_suffix(".held"))

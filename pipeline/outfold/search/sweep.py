@@ -15,7 +15,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from outfold.config.models import Dimension
 from outfold.digests import digest
-from outfold.errors import OutfoldError
+from outfold.errors import ClusterError, OutfoldError
 from outfold.execution.candidate import Candidate
 from outfold.execution.dataset import Dataset
 from outfold.execution.outcome import Outcome
@@ -78,9 +78,10 @@ class Sweep:
             proposed = self._propose(trials[:first], batch)[len(trials) - first : int(min(total - first, batch))]
             # Under a deadline no fit may outlast it, though few come near.
             seconds = left * runner.workers.count / (batch * self.dataset.fits_a_model) if deadline.exists else None
-            for trial in self._evaluate(runner, trials, first, proposed, seconds, score):
-                self._record(len(trials), trial)
-                trials.append(trial)
+            ended = self._evaluate(runner, trials, first, proposed, seconds, score)
+            self._record(len(trials), ended)
+            trials += ended
+            for trial in ended:
                 on_trial(trial)
             seconds_a_batch = (left - deadline.left()) * 0.7 if deadline.exists else 0
         if trials and all(trial.state == TrialState.FAIL for trial in trials):
@@ -112,7 +113,7 @@ class Sweep:
             return list(study.user_attrs["starts"])
 
     def _inside(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Those that lie in the space. What a start leaves out is off or at its lowest, as in the libraries."""
+        """Moved into the space. A choice that a start leaves out is the first; such a number is sampled."""
         inside = {}
         for name, space in self.space.items():
             if isinstance(space, CategoricalDistribution):
@@ -158,6 +159,8 @@ class Sweep:
             if whole is None:
                 return optuna.trial.create_trial(state=TrialState.PRUNED, **about)
             outcome = whole.result()
+        except ClusterError:
+            raise
         except OutfoldError as fault:
             log.warning("A trial failed, and the sweep goes on: %s", fault)
             return optuna.trial.create_trial(state=TrialState.FAIL, user_attrs={"fault": str(fault)}, **about)
@@ -169,11 +172,11 @@ class Sweep:
         }
         return optuna.trial.create_trial(value=outcome.loss, user_attrs=kept, **about)
 
-    def _record(self, number: int, trial: FrozenTrial) -> None:
+    def _record(self, first: int, trials: list[FrozenTrial]) -> None:
         with open_journal(self.folder, self.entry.name) as storage:
             study = optuna.load_study(study_name=self.study_name, storage=storage)
-            if len(study.get_trials(deepcopy=False)) == number:  # or else another run has just written the same trial
-                study.add_trial(trial)
+            # Another run may just have written some of the same trials.
+            study.add_trials(trials[max(len(study.get_trials(deepcopy=False)) - first, 0) :])
 
 
 def described(number: int, trial: FrozenTrial) -> dict[str, Any]:
