@@ -74,6 +74,8 @@ def _explain(error: Mapping[str, Any]) -> str:
     if key == "format":
         return f"format is {error['input']!r}, which this outfold cannot read; upgrade outfold."
     reason = error["msg"].removeprefix("Value error, ")
+    if place[-1:] == ["use"]:
+        reason = "choose auto, true or false"
     return f"{key} is {error['input']!r}; {reason[0].lower()}{reason[1:]}."
 
 
@@ -93,7 +95,7 @@ def with_assignments(settings: dict[str, Any], assignments: Iterable[str]) -> di
         *sections, last = key.split(".")
         place = settings
         for section in sections:
-            place = place.setdefault(section, {})
+            place = place.setdefault(section, {}) if isinstance(place, dict) else place
         if not is_pair or not isinstance(place, dict):
             raise OutfoldError(f'"{assignment}" sets no key; write it like data.date_order=day_first.')
         try:

@@ -1,6 +1,8 @@
 """The base of every section of `params.yaml`."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
 
 
 class Section(BaseModel):
@@ -9,3 +11,12 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True, defer_build=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_is_default(cls, given: Any) -> Any:
+        """YAML reads a key with nothing under it, or with only comments, as null."""
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        defaulted = {name for name, field in cls.model_fields.items() if field.default is not None}
+        return {key: value for key, value in given.items() if value is not None or key not in defaulted}

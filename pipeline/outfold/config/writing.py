@@ -19,8 +19,9 @@ def one_line(value: Any) -> str:
     yaml.default_flow_style, yaml.width, yaml.sort_base_mapping_type_on_output = True, 10**9, False  # type: ignore[assignment]
     yaml.representer.ignore_aliases = lambda _: True
     text = io.StringIO()
-    yaml.dump([value], text)
-    return text.getvalue().strip()[1:-1]
+    # Inside a list, a mapping of one pair would lose its braces.
+    yaml.dump({"key": value}, text)
+    return text.getvalue().strip().removeprefix("{key: ").removesuffix("}")
 
 
 def params_text(config: Config) -> str:

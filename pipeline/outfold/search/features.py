@@ -19,8 +19,9 @@ from outfold.recipe.usual import with_usual_steps, without_useless
 from outfold.recipe.workbench import Workbench
 from outfold.search import pruning
 from outfold.search.effort import Deadline, effort_for
+from outfold.search.identifiers import identifier_steps
 from outfold.search.plan import Plan, Trial
-from outfold.search.probe import Probe, gain_z, has_signal
+from outfold.search.probe import Probe, gain_z, has_signal, probe_folds
 from outfold.search.proposals import Proposer
 from outfold.search.screen import Residuals
 from outfold.search.selection import Selection
@@ -28,7 +29,7 @@ from outfold.search.selection import Selection
 log = logging.getLogger(__name__)
 
 # Of the time for this stage, the share that one run of the probe over all its folds may take.
-PROBE_SHARE = 0.3
+PROBE_SHARE = 0.17
 # Cells times outputs that a probe fit gets through in a second, about.
 CELLS_A_SECOND = 7e6
 SCREEN_ROWS = 20_000
@@ -41,15 +42,21 @@ def make_plan(
     rows, seconds = effort.search_rows, None
     if deadline.exists:
         heads = 1 if prepared.truth.task.kind == "multiclass" else prepared.truth.task.outputs
-        seconds = max(0.05, round(PROBE_SHARE * deadline.left() * cores() / len(prepared.folds.splits) / heads, 2))
+        seconds = max(
+            0.05, round(PROBE_SHARE * deadline.left() * cores() / len(probe_folds(prepared.folds)) / heads, 2)
+        )
         cells_a_row = (len(prepared.kinds) + 20) * prepared.truth.task.outputs / heads
         rows = int(np.clip(CELLS_A_SECOND * seconds / cells_a_row, 5_000, rows))
     # A sample that saves little is not worth losing the probe as a member of the blend.
     source = whole.sample(rows) if prepared.train_rows > 1.3 * rows else whole
     bench = source.workbench().following(FeatureSet(steps=config.steps, hide=config.hide))
     bench = without_useless(with_usual_steps(bench, prepared.id) if config.automatic else bench, prepared.id)
+    for recipe in config.sets.values():  # so that a wrong step or column is refused before the search, not after it
+        (bench if recipe.extends_default else source.workbench()).following(recipe)
     with Runner(source.dataset({DEFAULT_SET: bench}), store, budget) as runner:
         search = FeatureSearch(source, bench, Probe(runner, seconds, min(effort.most_rounds, 1000)), deadline)
+        if config.search and effort.prunes:
+            search.add_identifiers()
         for _ in range(effort.search_rounds * config.search):
             if not search.add_features(effort.candidates):
                 break
@@ -70,6 +77,11 @@ class FeatureSearch:
         self.seconds_a_trial = self.best.seconds / probe.runner.workers.count
         log.info("Probe: loss %.5g with %d leaves.", self.best.loss, probe.leaves)
 
+    def add_identifiers(self) -> None:
+        if steps := identifier_steps(Proposer(self.bench, self.best), self.best):
+            keys = dict.fromkeys(" ".join(key) for key in steps[0].options["keys"])
+            self._try(f"encode {len(keys)} identifiers and pairs of them", keys, self.bench.applying(steps), 0.5)
+
     def add_features(self, candidates: int) -> bool:
         spare = self.deadline.less(1.2 * self.seconds_a_trial)
         if spare.left() < (0.2 if not self.trials else 1.0):
@@ -77,7 +89,7 @@ class FeatureSearch:
         residuals = Residuals.of(self.best)
         candidates = int(candidates * min(1, SCREEN_ROWS / residuals.slopes.size) ** 0.5)
         selection = Selection(residuals, candidates, spare.share(0.3))
-        proposer = Proposer(self.bench, self.best.importance, residuals.rows)
+        proposer = Proposer(self.bench, self.best)
         time_column = self.source.prepared.time if self.source.prepared.time in self.bench.kinds else None
         selection.run(proposer, time_column, self.best.dataset.heads.each[0])
         self.screened += selection.screened
@@ -90,7 +102,12 @@ class FeatureSearch:
 
     def prune(self) -> None:
         # Drift hurts in test, where cv cannot see it, so those columns go unless cv clearly needs them.
-        self._try_hiding("drifting", lambda: pruning.drifting(self.bench), -0.5, cost=1)
+        drifting = pruning.drifting(self.bench) if self.deadline.left() > self.seconds_a_trial else []
+        if self.best.dataset.folds.forward and len(drifting) > 1:
+            # The finest of the clocks lets trees copy the last days into the whole future.
+            finest = max(drifting, key=lambda name: self.bench.frame[name].n_unique())
+            self._try_hiding("drifting", lambda: [finest], -0.5, cost=1)
+        self._try_hiding("drifting", lambda: drifting, -0.5, cost=1)
         if has_signal(self.best):
             self._try_hiding("weak or redundant", self._weak, 2.0, cost=2)
 

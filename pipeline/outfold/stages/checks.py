@@ -4,6 +4,7 @@ from outfold.blending import check_blender
 from outfold.config.features import DEFAULT_SET
 from outfold.config.params import Config
 from outfold.errors import OutfoldError, suggestion
+from outfold.imports import import_named
 from outfold.metrics import find_metric
 from outfold.models import FAMILIES, family_name
 from outfold.task import Truth
@@ -22,6 +23,13 @@ def check_settings(config: Config) -> None:
     known = {**FAMILIES, **config.models}
     for name in (name for level in config.blend.levels for name in level if name not in known):
         raise OutfoldError(f'params.yaml: blend.levels has "{name}", which is no model; {suggestion(name, known)}')
+
+
+def check_estimators(config: Config) -> None:
+    """Only for the stages that fit, since an import can take seconds."""
+    for name, model in config.models.items():
+        if model.estimator and model.use is not False and model.estimator not in FAMILIES:
+            import_named(model.estimator, f"models.{name}.estimator")
 
 
 def check_against_target(config: Config, truth: Truth) -> None:

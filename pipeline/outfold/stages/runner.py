@@ -33,7 +33,7 @@ def run_stages(
 ) -> None:
     """`started` is when the time limit began to run."""
     from outfold.config.params import load_config
-    from outfold.stages.checks import check_against_target, check_settings
+    from outfold.stages.checks import check_against_target, check_estimators, check_settings
     from outfold.stages.context import Context
     from outfold.user_code import make_importable
 
@@ -49,6 +49,7 @@ def run_stages(
                     continue
                 context = Context(project=project, config=config.only(STAGES[name].sections), out=out, started=started)
                 if name in FITTING:
+                    check_estimators(config)
                     check_against_target(config, context.prepared.truth)
                 import_module(f"outfold.stages.{name}").run(context)
             if name == "submit" and inputs:

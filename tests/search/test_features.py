@@ -1,0 +1,72 @@
+import numpy as np
+import polars as pl
+import pytest
+from projects import change, dataset_of, make_project, run, scores
+from ruamel.yaml import YAML
+
+from outfold.execution.candidate import Candidate, Fit
+
+ROWS = 6000
+
+
+def planted():
+    """The target follows which shop sells which item, and the ratio of two numbers that each say little alone."""
+    random = np.random.default_rng(0)
+    shop, item, other = random.integers(0, 20, (3, ROWS))
+    scale, share = np.exp(random.normal(0, 2, ROWS)), np.exp(random.normal(0, 0.1, ROWS))
+    logit = 1.5 * random.normal(size=(20, 20))[shop, item] + 12 * np.log(share)
+    return pl.DataFrame(
+        {
+            "id": np.arange(ROWS),
+            "shop": [f"s{code}" for code in shop],
+            "item": [f"i{code}" for code in item],
+            "other": [f"o{code}" for code in other],
+            "debt": scale * share,
+            "income": scale,
+            "noise": random.normal(size=ROWS),
+            "y": (logit + random.logistic(size=ROWS) > 0).astype(int),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def searched(tmp_path_factory):
+    """The project, its recipe and its first fold."""
+    project = make_project(tmp_path_factory.mktemp("planted"), planted(), features={}, models={"lightgbm": {}})
+    fold = first_fold(project)
+    return project, YAML(typ="safe").load(project.made_by("features") / "recipe.yaml"), fold
+
+
+def first_fold(project):
+    return dataset_of(project).fold_data(Fit(candidate=Candidate(name="any", family="linear"), head=0, fold=0))
+
+
+def test_finds_a_planted_pair_and_ratio(searched):
+    project, recipe, _ = searched
+    lists = [value for step in recipe["steps"] for value in step.values() if isinstance(value, list)]
+    groups = [set(item) for items in lists for item in items if isinstance(item, list)]
+    assert {"shop", "item"} in groups
+    assert {"debt", "/", "income"} in groups
+    cv = {}
+    for search in (True, False):
+        change(project, features={"search": search})
+        run(project)
+        cv[search] = scores(project)["cv"]
+    assert cv[True] > cv[False] + 0.1
+
+
+def test_a_pinned_recipe_gives_the_same_features(searched, tmp_path):
+    _, recipe, found = searched
+    pinned = first_fold(make_project(tmp_path, planted(), features=recipe))
+    assert pinned.columns == found.columns
+    np.testing.assert_array_equal(pinned.x, found.x)
+
+
+def test_a_target_of_pure_noise_stays_at_chance(tmp_path):
+    random, count = np.random.default_rng(1), 2000
+    numbers = {f"number{k}": random.normal(size=count).round(2) for k in range(30)}
+    keys = {f"key{k}": [f"c{code}" for code in random.integers(0, 3 + 20 * k, count)] for k in range(20)}
+    rows = pl.DataFrame({"id": np.arange(count), **numbers, **keys, "y": random.integers(0, 2, count)})
+    project = make_project(tmp_path, rows, features={}, models={"lightgbm": {}, "linear": {}})
+    run(project)
+    assert scores(project)["cv"] == pytest.approx(0.5, abs=0.045)  # three standard errors on 1,500 rows
