@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from outfold.errors import OutfoldError
-from outfold.files import read_json, write_json
+from outfold.files import read_json, write_array, write_json
 from outfold.task import Predictions
 
 
@@ -22,7 +22,7 @@ def save_members(members: Mapping[str, Member], folder: Path, dtype: type = np.f
     write_json(folder / "members.json", {name: member.about for name, member in members.items()})
     for number, member in enumerate(members.values()):
         for part in ("oof", "test"):
-            np.save(folder / f"{number}_{part}.npy", getattr(member.predictions, part).astype(dtype, copy=False))
+            write_array(folder / f"{number}_{part}.npy", getattr(member.predictions, part).astype(dtype, copy=False))
 
 
 def load_members(folder: Path) -> dict[str, Member]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from outfold.errors import OutfoldError
-from outfold.files import read_json, write_json
+from outfold.files import read_json, write_array, write_json, write_parquet
 from outfold.tables import SubmissionForm
 from outfold.task import ColumnKind, Folds, Predictions, Split, Task, Truth
 from outfold.validation import load_folds, save_folds
@@ -89,14 +89,14 @@ class Prepared:
     def save(self, folder: Path) -> None:
         about = {name: getattr(self, name) for name in ("kinds", "id", "unused", "time", "warnings", "test_file")}
         write_json(folder / "task.json", {"task": asdict(self.truth.task), **about})
-        self.source.collect().write_parquet(folder / "rows.parquet", compression="lz4", statistics=False)
-        self.train_ids.alias("id").to_frame().write_parquet(folder / "train_ids.parquet", compression="lz4")
+        write_parquet(folder / "rows.parquet", self.source.collect(), compression="lz4", statistics=False)
+        write_parquet(folder / "train_ids.parquet", self.train_ids.alias("id").to_frame(), compression="lz4")
         if self.sealed_rows is not None:
-            self.sealed_rows.write_parquet(folder / "held_rows.parquet", compression="lz4")
+            write_parquet(folder / "held_rows.parquet", self.sealed_rows, compression="lz4")
         for name in TRUTHS:
             for part in ("y", "weights", "groups"):
                 if (values := getattr(getattr(self, name), part, None)) is not None:
-                    np.save(folder / f"{name}_{part}.npy", values)
+                    write_array(folder / f"{name}_{part}.npy", values)
         save_folds(self.folds, folder)
         self.form.save(folder)
 

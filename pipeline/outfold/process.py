@@ -8,6 +8,8 @@ from typing import NoReturn
 
 from outfold.errors import OutfoldError, inert
 
+INTERRUPTED = 130
+
 
 def run_to_exit(command: Callable[[], object]) -> NoReturn:
     """Faults that the user can mend become one message."""
@@ -22,13 +24,15 @@ def run_to_exit(command: Callable[[], object]) -> NoReturn:
     except SystemExit as ending:
         code = ending.code if isinstance(ending.code, int) else int(ending.code is not None)
     except KeyboardInterrupt:
-        code = _say("Stopped. Finished folds are kept, and the same command goes on from them.", 130)
+        code = INTERRUPTED
     except OutfoldError as fault:
         code = _say(f"Error: {fault}", 1)
     except MemoryError:
         code = _say("Error: out of memory; lower budget.workers, or leave columns out with data.drop.", 1)
     except OSError as fault:
         code = _say(f"Error: {fault}. Earlier results are unchanged; check the disk's space and permissions.", 1)
+    if code == INTERRUPTED:  # typer turns Ctrl-C into this exit code itself
+        _say("Stopped. Finished folds are kept, and the same command goes on from them.", code)
     sys.stdout.flush()
     sys.stderr.flush()
     # A normal exit would wait for fits that are still inside a library, and spend half a second unloading.

@@ -1,5 +1,6 @@
 """Candidates in, outcomes out: each fit comes from the store, or goes to the workers and then into it."""
 
+import signal
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -35,6 +36,9 @@ class Runner:
         self._change = threading.Condition()
 
     def __enter__(self) -> "Runner":
+        if hasattr(signal, "siginterrupt"):  # not on Windows
+            # Importing polars makes the system resume a wait after Ctrl-C, so it would go unheard until a fit ends.
+            signal.siginterrupt(signal.SIGINT, True)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, fault: object, trace: TracebackType | None) -> None:

@@ -1,6 +1,6 @@
 """A feature set as arrays: computed once, stored once, and shared by every fit."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from outfold.config.features import Step
-from outfold.files import read_json, write_json
+from outfold.files import read_json, write_array, write_json, write_parquet
 from outfold.recipe.steps import BoundStep
 from outfold.recipe.text import tfidf
 from outfold.recipe.workbench import Workbench
+from outfold.sampling import some_rows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -26,6 +27,7 @@ class Column:
     name: str
     levels: int = 0  # of a category, whose values are then its codes; 0 for a number
     supervised: bool = False
+    runs_away: bool = False  # most of its test values lie beyond those of train, as a date's do
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,7 +49,7 @@ class FeatureTable:
         texts = [frame[name] for name in bench.visible("text")]
         return cls(
             values=values if columns else np.zeros((len(frame), 1), np.float32),
-            columns=columns or (Column("constant"),),
+            columns=_with_runaways(columns, values, bench.train_rows) or (Column("constant"),),
             keys=_key_codes(bench),
             text=tfidf(texts) if texts else None,
             fold_steps=bench.fold_steps,
@@ -62,8 +64,8 @@ class FeatureTable:
         if self.text is not None:
             arrays |= {f"text_{part}": getattr(self.text, part) for part in ("data", "indices", "indptr")}
         for name, array in arrays.items():
-            np.save(folder / f"{name}.npy", array)
-        self.inputs.write_parquet(folder / "inputs.parquet", compression="lz4")
+            write_array(folder / f"{name}.npy", array)
+        write_parquet(folder / "inputs.parquet", self.inputs, compression="lz4")
 
     @classmethod
     def load(cls, folder: Path) -> "FeatureTable":
@@ -103,6 +105,12 @@ def _as_numbers(column: pl.Series) -> tuple[pl.Series, int]:
     ranks = column.to_physical().cast(pl.UInt32) + 1 if isinstance(column.dtype, pl.Enum) else column.rank("dense")
     codes = ranks.fill_null(0).cast(pl.Float32)
     return codes, int(codes.to_numpy().max(initial=0)) + 1
+
+
+def _with_runaways(columns: tuple[Column, ...], values: np.ndarray, train_rows: int) -> tuple[Column, ...]:
+    train, test = (part[some_rows(len(part), 20_000)] for part in (values[:train_rows], values[train_rows:]))
+    beyond = ((test < np.fmin.reduce(train)) | (test > np.fmax.reduce(train))).sum(axis=0) > max(len(test) / 2, 5)
+    return tuple(replace(c, runs_away=bool(away) and not c.levels) for c, away in zip(columns, beyond, strict=True))
 
 
 def _key_codes(bench: Workbench) -> np.ndarray:

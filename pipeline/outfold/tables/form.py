@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from outfold.errors import OutfoldError
-from outfold.files import read_json, replacing, write_json
+from outfold.files import read_json, replacing, write_json, write_parquet
 from outfold.tables.names import counted, quoted
 from outfold.task import Task
 
@@ -48,8 +48,7 @@ class SubmissionForm:
     def save(self, folder: Path) -> None:
         tests = pl.DataFrame({"id": self.test_ids, "place": self.places})
         for name, table in (("form_keys", self.keys), ("form_test", tests)):
-            with replacing(folder / f"{name}.parquet") as draft:
-                table.write_parquet(draft)
+            write_parquet(folder / f"{name}.parquet", table)
         plain = [field.name for field in fields(self) if field.name not in ("keys", "test_ids", "places")]
         write_json(folder / "form.json", {"format": FORMAT} | {name: getattr(self, name) for name in plain})
 
