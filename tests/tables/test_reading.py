@@ -118,6 +118,8 @@ REFUSED = {
     "cut in a quote": ('a,b\n1,2\n3,"four', "line 3.*not closed"),
     "repeated header": ("a,b,a\n1,2,3\n", '"a" 2 times'),
     "header again": ("a,b\n1,2\na,b\n", "row 2 repeats the header"),
+    "pattern as a name": ("a,^b.*$\n1,2\n", "reads as a pattern"),
+    "star as a name": ("a,*\n1,2\n", "reads as a pattern"),
     "empty": ("", "empty"),
     "header only": ("a,b\n", "no rows"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged"),

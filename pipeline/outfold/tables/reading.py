@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -46,6 +47,8 @@ def read_table(path: Path, encoding: str | None = None, notes: list[str] | None 
     if table.is_empty():
         raise OutfoldError(f"{path.name} has no rows; download it again.")
     for column in table:
+        if re.fullmatch(r"\*|\^.*\$", column.name, re.DOTALL):  # polars would take it for a choice of columns
+            raise OutfoldError(f"{path.name}: the column name {quoted(column.name)} reads as a pattern; rename it.")
         if column.dtype == pl.String and len(data) > limits.CELL_BYTES:
             _check_cells(column, path.name)
     return table
