@@ -21,6 +21,7 @@ def load(tmp_path):
 SAME = {
     "windows": LEAST.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": LEAST.encode("utf-16"),
+    "numbers as text": LEAST + 'format: "1"\nseed: "0"\n',
     "an empty section": LEAST + "blend:\n  # method: voting\n",
     "a bare model": LEAST.replace(" {}", ""),
     "an empty list": LEAST + "features:\n  steps:\n  # - {step: log}\n",

@@ -5,6 +5,7 @@ from projects import change, dataset_of, make_project, run, scores
 from ruamel.yaml import YAML
 
 from outfold.execution.candidate import Candidate, Fit
+from outfold.search.plan import Plan
 
 ROWS = 6000
 
@@ -60,6 +61,13 @@ def test_a_pinned_recipe_gives_the_same_features(searched, tmp_path):
     pinned = first_fold(make_project(tmp_path, planted(), features=recipe))
     assert pinned.columns == found.columns
     np.testing.assert_array_equal(pinned.x, found.x)
+
+
+def test_a_plan_made_on_a_sample_is_read_back(searched, tmp_path):
+    """Its probe is null, which must not be taken for a key left empty."""
+    plan = Plan.load(searched[0].made_by("features") / "plan.json").model_copy(update={"probe": None})
+    plan.save(tmp_path / "plan.json")
+    assert Plan.load(tmp_path / "plan.json") == plan
 
 
 def test_a_target_of_pure_noise_stays_at_chance(tmp_path):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, ValidationError
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 
 from outfold.config.blend import BlendConfig
 from outfold.config.budget import BudgetConfig
@@ -19,7 +20,7 @@ from outfold.errors import OutfoldError, suggestion
 
 
 class Config(Section):
-    format: Literal[1] = 1
+    format: int = Field(default=1, ge=1, le=1)
     """The version of this file's format."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Decides the folds and every random choice."""
@@ -49,11 +50,20 @@ def load_config(path: Path) -> Config:
     try:
         # DVC reads the file with this library too, so both see the same values.
         settings = YAML(typ="safe").load(path.read_bytes())
+    except MarkedYAMLError as fault:
+        raise OutfoldError(f"{path.name} is not valid YAML: {_locate(fault)}") from fault
     except YAMLError as fault:
-        raise OutfoldError(f"{path.name} is not valid YAML in UTF-8: {fault}") from fault
+        raise OutfoldError(f"{path.name} is not text in UTF-8; save it in that encoding.") from fault
     if not isinstance(settings, dict):
         raise OutfoldError(f"{path.name} holds no settings; `outfold init` writes one that does.")
     return parse_config(settings)
+
+
+def _locate(fault: MarkedYAMLError) -> str:
+    # YAML often notices a slip only on a later line, and the line that it began reading at is then the one to mend.
+    began = fault.context_mark if fault.context and "scanning" in fault.context else None
+    line = (began or fault.problem_mark).line + 1
+    return f"{fault.problem}, at or just before line {line}; look there for a tab, an odd space or a missing quote."
 
 
 def parse_config(settings: Mapping[str, Any]) -> Config:
@@ -69,7 +79,7 @@ def _explain(error: Mapping[str, Any]) -> str:
     key = ".".join(place)
     if error["type"] == "extra_forbidden":
         return f'there is no key "{key}"; {suggestion(place[-1], _keys_beside(place))}'
-    if error["type"] == "missing":
+    if error["type"] == "missing" or error["input"] is None:
         return f"{key} is missing; add it."
     if key == "format":
         return f"format is {error['input']!r}, which this outfold cannot read; upgrade outfold."

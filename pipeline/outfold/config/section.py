@@ -18,5 +18,5 @@ class Section(BaseModel):
         """YAML reads a key with nothing under it, or with only comments, as null."""
         if not isinstance(given, dict):
             return {} if given is None else given
-        defaulted = {name for name, field in cls.model_fields.items() if field.default is not None}
+        defaulted = {name for name, f in cls.model_fields.items() if f.default is not None and not f.is_required()}
         return {key: value for key, value in given.items() if value is not None or key not in defaulted}

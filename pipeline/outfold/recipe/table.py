@@ -49,7 +49,7 @@ class FeatureTable:
         texts = [frame[name] for name in bench.visible("text")]
         return cls(
             values=values if columns else np.zeros((len(frame), 1), np.float32),
-            columns=_with_runaways(columns, values, bench.train_rows) or (Column("constant"),),
+            columns=_with_runaways(columns, values, bench.train_rows) if columns else (Column("constant"),),
             keys=_key_codes(bench),
             text=tfidf(texts) if texts else None,
             fold_steps=bench.fold_steps,
