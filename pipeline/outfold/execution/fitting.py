@@ -16,6 +16,7 @@ from outfold.models.family import Run, Stop
 from outfold.recipe.fold import FoldData
 
 # With fewer validation rows than this, a fold's own best stop is mostly luck, and would flatter the score.
+# So it is in a window of the future, whose rows move together.
 # Such folds keep all their stops, and one stop is then chosen for all the folds together.
 FEW_VALID_ROWS = 2_500
 MOST_KEPT_VALUES = 100_000
@@ -36,7 +37,10 @@ class FoldResult:
 def fit_fold(dataset: Dataset, fit: Fit, threads: int = 1, device: str = "cpu") -> FoldResult:
     candidate, started = fit.candidate, time.monotonic()
     data, valid = dataset.fold_data(fit), dataset.split(fit.fold).valid
-    fine = len(valid) < FEW_VALID_ROWS and data.ahead_rows * data.head.outputs < MOST_KEPT_VALUES
+    if candidate.explain:  # the probe's seconds are for boosting alone
+        started = time.monotonic()
+    lucky = len(valid) < FEW_VALID_ROWS or dataset.folds.forward
+    fine = lucky and data.ahead_rows * data.head.outputs < MOST_KEPT_VALUES
     seed = (dataset.seed * 1_000_003 + candidate.seed * 1009 + (fit.fold + 1) * 31) % 2**30
     run = Run(seed=seed, threads=threads, device=device, fine=fine, explain=candidate.explain)
     pseudo = candidate.pseudo_labels > 0 and data.ahead_rows > len(valid)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,6 +46,12 @@ class Outcome:
     @property
     def seconds(self) -> float:
         return sum(result.seconds for result in self.results)
+
+    def flat(self) -> "Outcome":
+        """As if it had ignored the features."""
+        pairs = zip(self.dataset.heads.each, self.heads, strict=True)
+        heads = (replace(own, oof=own.oof * 0 + head.constant(self.dataset.weights)) for head, own in pairs)
+        return replace(self, heads=tuple(heads))
 
     def row_losses(self) -> np.ndarray:
         """For each of `rows`, weighted, and averaged over the heads."""

@@ -23,6 +23,7 @@ class Shape:
     outputs: int = 1
     regression: bool = False
     keys: int = 0
+    few_levels: int = 0  # columns that hold a short range of whole numbers, or few categories
     has_text: bool = False
     leaves: int = 16  # the size of tree that the probe preferred
     reach: float = 10.0  # the probe's rounds times its learning rate
@@ -67,6 +68,7 @@ class Family:
     modules: tuple[str, ...] = ()
     patience: int = 2
     boosts: bool = False  # takes `learning_rate`, and more rows call for more rounds
+    random: bool = True  # another seed gives another model
     classification_only: bool = False
 
 

@@ -20,6 +20,8 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
         "objective": head.objective,
         "num_class": head.outputs,
         **({"alpha": head.quantile} if head.objective == "quantile" else {}),
+        # At a high rate, the first steps for a rare class would overshoot.
+        **({"max_delta_step": 1.5} if head.objective == "multiclass" else {}),
         "learning_rate": pace.wanted,
         "bagging_freq": 1,
         "min_data_per_group": int(np.clip(data.fit_rows // 200, 10, 100)),
@@ -77,7 +79,8 @@ def base(shape: Shape) -> Params:
         "num_leaves": shape.leaves,
         "min_data_in_leaf": int(np.clip(shape.rows**0.5 / 4, 8, 200)),
         "feature_fraction": round(float(np.clip(2.5 / shape.columns**0.5, 0.1, 0.7)), 2),
-        "bagging_fraction": 0.8,
+        # Drawing rows costs up to a third of the time, which a large table needs more than the noise.
+        "bagging_fraction": 0.8 if shape.rows < 25_000 else 1.0,
         "lambda_l2": 3.0,
         "reach": round(shape.reach * 1.3, 1),
     }

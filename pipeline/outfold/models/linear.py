@@ -7,8 +7,10 @@ import numpy as np
 
 from outfold.heads import Head
 from outfold.models.family import Family, Params, Run, Shape, Stop, among, between
-from outfold.models.views import MOST_ONE_HOT_LEVELS, SAMPLE_ROWS, scaled
+from outfold.models.sparse import by_contrast, one_hots, paired_one_hots
+from outfold.models.views import SAMPLE_ROWS, scaled
 from outfold.recipe.fold import FoldData
+from outfold.sampling import some_rows
 
 PENALTIES = (1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03)
 # Absolute and quantile losses are rounded off within this share of the target's spread, for the solver's sake.
@@ -18,7 +20,9 @@ ROUNDING = 0.03
 def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
     penalty = params.pop("penalty", None)
     blocks = design(data, **params)
-    for at, margin in penalty_path(data, blocks, PENALTIES if penalty is None else [penalty], run):
+    # Sparse columns are small, and a strong penalty only silences them.
+    path = PENALTIES if len(blocks) == 1 else PENALTIES[3:]
+    for at, margin in penalty_path(data, blocks, path if penalty is None else [penalty], run):
         yield Stop(at, data.head.from_margin(data.halves(margin)[1]))
 
 
@@ -28,7 +32,16 @@ def linear_margin(data: FoldData) -> np.ndarray:
     return next(penalty_path(data, blocks, [30.0 if data.head.is_classification else 20.0], Run()))[1]
 
 
-def design(data: FoldData, *, bends: int = 0, levels: bool = False, level_scale: float = 1.0) -> list[Any]:
+def design(
+    data: FoldData,
+    *,
+    bends: int = 0,
+    levels: bool = False,
+    pairs: bool = False,
+    level_scale: float = 1.0,
+    dense_scale: float = 0.2,
+    telling_words: bool = False,
+) -> list[Any]:
     """Blocks of columns. `bends` makes each number a broken line; `levels` puts one-hots in place of target means.
 
     The two are never given together, because a level's weight would undo the cross-fitting of its target mean.
@@ -40,33 +53,22 @@ def design(data: FoldData, *, bends: int = 0, levels: bool = False, level_scale:
     dense, sparse = [view.x[:, kept] if levels else view.x], []
     if bends:
         numbers = view.x[:, kept & view.continuous]
-        sample = numbers[: data.fit_rows : max(1, data.fit_rows // SAMPLE_ROWS)]
+        sample = numbers[some_rows(data.fit_rows, SAMPLE_ROWS)]
         for knots in np.quantile(sample, np.arange(1, bends + 1) / (bends + 1), axis=0).astype(np.float32):
             above = knots > sample.min(axis=0)
             bend = np.abs(numbers[:, above] - knots[above]) / 3
             dense.append(bend - bend[: data.fit_rows].mean(axis=0))
     if levels:
-        sparse.append(data.view(_one_hots) * np.float32(level_scale))
+        sparse.append(data.view(one_hots) * np.float32(level_scale))
+    if pairs:
+        sparse.append(paired_one_hots(data) * np.float32(level_scale / 2))
     if data.table.text is not None:
-        sparse.append(data.table.text[data.rows] * np.float32(2))
-    return [np.hstack(dense) if bends else dense[0], *([hstack(sparse, format="csr")] if sparse else [])]
-
-
-def _one_hots(data: FoldData) -> Any:
-    """Of the keys, and of whole numbers with few values, such as the hour; only levels that are fitted on."""
-    from scipy.sparse import csr_matrix
-
-    codes = list(data.table.keys[data.rows].T)
-    for position, column in enumerate(data.columns):
-        if not column.levels and not column.supervised:
-            values = np.nan_to_num(data.x[:, position])
-            if 2 <= np.ptp(values) <= MOST_ONE_HOT_LEVELS and np.all(values % 1 == 0):
-                codes.append((values - values.min()).astype(np.int32))
-    offsets = np.cumsum([0, *(column.max() + 1 for column in codes)])
-    places = (np.array(codes).reshape(len(codes), len(data.x)).T + offsets[:-1]).ravel().astype(np.int64)
-    starts = np.arange(len(data.x) + 1) * len(codes)
-    matrix = csr_matrix((np.ones(len(places), np.float32), places, starts), shape=(len(data.x), offsets[-1] + 1))
-    return matrix[:, np.flatnonzero(np.bincount(places[: data.fit_rows * len(codes)], minlength=1))]
+        words = data.table.text[data.rows] * np.float32(2)
+        sparse.append(by_contrast(words, data) if telling_words else words)
+    if not sparse:
+        return [np.hstack(dense) if bends else dense[0]]
+    # Under the weak penalty that suits sparse columns, dense ones at full size would overfit.
+    return [np.hstack(dense) * np.float32(dense_scale), hstack(sparse, format="csr")]
 
 
 def penalty_path(
@@ -143,7 +145,12 @@ def _losses_and_slopes(head: Head, target: np.ndarray, margin: np.ndarray) -> tu
 def starts(shape: Shape) -> list[Params]:
     bent: Params = {"bends": 3} if shape.rows * shape.columns < 2e7 else {}
     levelled = bent | {"levels": True}
-    return [levelled, bent, {}] if shape.keys or shape.has_text else [{}, levelled]
+    if shape.has_text:
+        return [bent, {"telling_words": True, "dense_scale": 0.1}, levelled]
+    paired = [levelled | {"pairs": True}] if shape.few_levels > 1 and shape.rows <= 300_000 else []
+    if shape.rows < 3_000:
+        return [{}, *paired, levelled]
+    return [*paired, levelled, bent, {}] if shape.keys else [*paired, bent, {}]
 
 
 FAMILY = Family(
@@ -152,4 +159,5 @@ FAMILY = Family(
     space={"bends": between(0, 8), "levels": among(False, True), "level_scale": between(0.1, 3.0, log=True)},
     modules=("scipy.optimize", "scipy.sparse"),
     patience=1,
+    random=False,
 )

@@ -38,7 +38,7 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
             trainer.step(progress)
             step += 1
             # Under a deadline the schedule runs on the clock, so that the rate has decayed when time is up.
-            progress = max(step / steps, (time.monotonic() - started) / max(allowed * 0.93, 1e-3))
+            progress = max(step / steps, (time.monotonic() - started) / max(allowed * 0.96, 1e-3))
         if stop == 1 or progress < 1:
             yield Stop(stop, trainer.predict())
 

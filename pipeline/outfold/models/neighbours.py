@@ -24,4 +24,4 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
         yield Stop(1 / count, (total + 0.1 * prior) / (votes[:, :count].sum(axis=1, keepdims=True) + 0.1))
 
 
-FAMILY = Family(fit=fit, space={"power": between(0.0, 8.0)}, modules=("lightgbm", "sklearn.neighbors"))
+FAMILY = Family(fit=fit, space={"power": between(0.0, 8.0)}, modules=("lightgbm", "sklearn.neighbors"), random=False)

@@ -37,4 +37,5 @@ FAMILY = Family(
     space={"gamma": between(0.01, 3.0, log=True)},
     modules=(*kernel.FAMILY.modules, "sklearn.svm", "sklearn.multiclass"),
     patience=1,
+    random=False,
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outfold.recipe.fold import FoldData
+from outfold.sampling import some_rows
 
 MOST_ONE_HOT_LEVELS = 40
 SAMPLE_ROWS = 10_000
@@ -22,12 +23,15 @@ class Scaled:
 
 
 def scaled(data: FoldData) -> Scaled:
-    """Numbers standardised, flags for their gaps, and categories of few levels one-hot. The others are left out."""
-    sample = data.x[: data.fit_rows : max(1, data.fit_rows // SAMPLE_ROWS)]
+    """Numbers standardised, flags for their gaps, and categories of few levels one-hot.
+
+    Left out are other categories, and numbers that run away: these models would extrapolate them without bound.
+    """
+    sample = data.x[some_rows(data.fit_rows, SAMPLE_ROWS)]
     made: list[tuple[np.ndarray, int, bool]] = []
     for position, column in enumerate(data.columns):
         values, seen = np.ascontiguousarray(data.x[:, position]), sample[:, position]
-        if column.levels > MOST_ONE_HOT_LEVELS:
+        if column.levels > MOST_ONE_HOT_LEVELS or column.runs_away:
             continue
         if column.levels:
             levels, counts = np.unique(seen, return_counts=True)
@@ -47,7 +51,7 @@ def scaled(data: FoldData) -> Scaled:
 
 
 def _flag(holds: np.ndarray) -> np.ndarray:
-    return holds.astype(np.float32) - np.float32(holds[:SAMPLE_ROWS].mean())
+    return holds.astype(np.float32) - np.float32(holds[some_rows(len(holds), SAMPLE_ROWS)].mean())
 
 
 def _standardised(values: np.ndarray, known: np.ndarray, *, is_flag: bool, is_share: bool) -> np.ndarray:
@@ -68,7 +72,7 @@ def by_relevance(data: FoldData) -> np.ndarray:
     import lightgbm
 
     view, head = data.view(scaled), data.head
-    rows = slice(0, data.fit_rows, max(1, data.fit_rows // 5_000))
+    rows = some_rows(data.fit_rows, 5_000)
     settings = {
         "objective": head.objective if head.is_classification else "l2",
         "num_class": head.outputs,

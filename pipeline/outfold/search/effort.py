@@ -69,5 +69,4 @@ class Deadline:
 
 def closing_seconds(rows: int, outputs: int) -> float:
     """To keep back for blend, submit and report, with DVC's work between them."""
-    cells = rows * outputs
-    return 4.0 + 8e-6 * min(cells, 300_000) + 5e-6 * cells
+    return 3.9 + 5e-6 * rows * outputs**0.5

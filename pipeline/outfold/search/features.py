@@ -39,12 +39,11 @@ def make_plan(
     whole: Source, config: FeaturesConfig, budget: BudgetConfig, store: FoldStore, deadline: Deadline
 ) -> Plan:
     effort, prepared = effort_for(budget), whole.prepared
-    rows, seconds = effort.search_rows, None
+    rows, seconds, fold_count = effort.search_rows, None, len(probe_folds(prepared.folds))
     if deadline.exists:
         heads = 1 if prepared.truth.task.kind == "multiclass" else prepared.truth.task.outputs
-        seconds = max(
-            0.05, round(PROBE_SHARE * deadline.left() * cores() / len(probe_folds(prepared.folds)) / heads, 2)
-        )
+        fits = fold_count * heads
+        seconds = max(0.05, round(PROBE_SHARE * deadline.left() * min(cores(), fits) / fits, 2))
         cells_a_row = (len(prepared.kinds) + 20) * prepared.truth.task.outputs / heads
         rows = int(np.clip(CELLS_A_SECOND * seconds / cells_a_row, 5_000, rows))
     # A sample that saves little is not worth losing the probe as a member of the blend.
@@ -54,7 +53,9 @@ def make_plan(
     for recipe in config.sets.values():  # so that a wrong step or column is refused before the search, not after it
         (bench if recipe.extends_default else source.workbench()).following(recipe)
     with Runner(source.dataset({DEFAULT_SET: bench}), store, budget) as runner:
-        search = FeatureSearch(source, bench, Probe(runner, seconds, min(effort.most_rounds, 1000)), deadline)
+        folds = probe_folds(source.prepared.folds)[-fold_count:]
+        probe = Probe(runner, folds, seconds, min(effort.most_rounds, 1000))
+        search = FeatureSearch(source, bench, probe, deadline)
         if config.search and effort.prunes:
             search.add_identifiers()
         for _ in range(effort.search_rounds * config.search):

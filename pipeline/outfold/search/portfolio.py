@@ -26,16 +26,21 @@ class Slot:
     suits: Callable[[Shape], bool] = lambda _: True
 
 
+def _linear_pays(shape: Shape) -> bool:
+    """Many classes multiply its cost, and only on text does it then keep up with trees."""
+    return shape.rows * shape.outputs**2 <= 2_000_000 or shape.has_text
+
+
 SLOTS = {
-    "lightgbm": Slot(share=3.0, least=0.0, counts=(1, 3, 5)),
-    "linear": Slot(share=0.7, least=0.3, counts=(1, 2, 3), suits=lambda shape: shape.rows <= 2_000_000),
-    "mlp": Slot(share=2.5, least=1.0, counts=(0, 2, 3)),
-    "catboost": Slot(share=2.0, least=2.0, counts=(0, 1, 2)),
-    "extra_trees": Slot(share=0.7, least=1.0, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 50_000),
-    "kernel": Slot(share=0.7, least=1.5, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 30_000),
-    "xgboost": Slot(share=1.5, least=2.0, counts=(1, 1, 2)),
+    "xgboost": Slot(share=2.5, least=0.0, counts=(1, 1, 2), suits=lambda shape: shape.rows <= 1_000_000),
+    "mlp": Slot(share=2.5, least=0.5, counts=(0, 2, 3)),
+    "linear": Slot(share=1.2, least=0.3, counts=(1, 3, 4), suits=_linear_pays),
+    "lightgbm": Slot(share=2.0, least=1.0, counts=(1, 3, 5)),
+    "catboost": Slot(share=1.8, least=1.5, counts=(0, 1, 2)),
+    "kernel": Slot(share=0.6, least=2.0, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 30_000),
+    "extra_trees": Slot(share=0.5, least=1.5, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 50_000),
     "svm": Slot(share=0.5, least=2.0, counts=(0, 1, 2), suits=lambda shape: shape.regression and shape.rows <= 3_000),
-    "knn": Slot(share=0.3, least=1.0, counts=(0, 0, 1), suits=lambda shape: shape.rows <= 30_000),
+    "knn": Slot(share=0.3, least=1.0, counts=(0, 0, 1), suits=lambda shape: shape.rows <= 3_000),
 }
 OTHER_SLOT = Slot(share=1.0, least=1.0, counts=(0, 1, 1))
 
@@ -79,9 +84,13 @@ class Entry:
             name = f"{self.name}_{number + 1}" if number else self.name
             yield self.configured(name, starts[number % len(starts)], seed=number)
 
+    @property
+    def start_count(self) -> int:
+        return len(find_family(self.family).starts(self.shape))
+
     def count_under(self, preset: str) -> int:
         wanted = self.slot.counts[("quick", "standard", "thorough").index(preset)]
-        return 1 if self.required else min(wanted, len(find_family(self.family).starts(self.shape)))
+        return 1 if self.required else min(wanted, self.start_count)
 
 
 def entries(

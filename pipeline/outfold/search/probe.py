@@ -12,9 +12,13 @@ from outfold.execution.outcome import Outcome
 from outfold.execution.runner import Runner
 from outfold.models import lightgbm
 from outfold.models.family import Shape
+from outfold.sampling import some_rows
+from outfold.task import Folds
 
 RATE = 0.15
 MOST_FOLDS = 8
+ENOUGH_ROWS = 16_000
+ENOUGH_UNITS = 12
 SMALL_TABLE = 3_000
 
 
@@ -27,19 +31,30 @@ def shape_of(dataset: Dataset, features: str = DEFAULT_SET, **measured: float) -
         outputs=outputs,
         regression=not heads[0].is_classification,
         keys=table.keys.shape[1],
+        few_levels=sum(count <= 40 for count in _distinct_values(table.values)),
         has_text=table.text is not None,
     )
     return replace(shape, **measured)  # type: ignore[arg-type]
 
 
+def _distinct_values(values: np.ndarray) -> list[int]:
+    """For each column of whole numbers."""
+    sample = np.nan_to_num(values[some_rows(len(values), 500)])
+    return [int(np.ptp(column)) + 1 for column in sample.T if np.all(column % 1 == 0)]
+
+
+def probe_folds(folds: Folds) -> range:
+    """The latest, since forward in time they have the most rows; only as many as it takes to judge a change."""
+    count, size = len(folds.splits), len(folds.splits[-1].valid)
+    enough = count if size <= 20 else max(2, min(MOST_FOLDS, 2 * math.ceil(ENOUGH_ROWS / size / 2)))
+    return range(max(count - enough, 0), count)
+
+
 class Probe:
-    def __init__(self, runner: Runner, seconds: float | None, most_rounds: int) -> None:
+    def __init__(self, runner: Runner, folds: range, seconds: float | None, most_rounds: int) -> None:
         """`seconds` is what each fit may take."""
         self.runner, self.seconds, self.most_rounds = runner, seconds, most_rounds
-        count = len(runner.dataset.folds.splits)
-        # The latest folds, since forward in time they have the most rows. Leave-one-out needs all of its.
-        few = count > MOST_FOLDS and len(runner.dataset.folds.splits[0].valid) > 20
-        self.folds = range(count - MOST_FOLDS if few else 0, count)
+        self.folds = folds
         self.leaves = 0
 
     def first(self) -> Outcome:
@@ -47,7 +62,7 @@ class Probe:
         dataset = self.runner.dataset
         small = dataset.train_rows < SMALL_TABLE
         sizes = (4, 20) if small else (8, 64) if dataset.train_rows < 500_000 else (16, 128)
-        folds = self.folds if small else self.folds[-math.ceil(5_000 / len(dataset.folds.splits[-1].valid)) :]
+        folds = self.folds if small or len(self.folds) == 2 else self.folds[-math.ceil(5_000 / len(dataset.folds.splits[-1].valid)) :]
         smaller, larger = self.runner.run([self._candidate(dataset, leaves) for leaves in sizes], folds)
         z = gain_z(larger, smaller)
         self.leaves = sizes[z > 0]
@@ -60,21 +75,22 @@ class Probe:
         return self.runner.submit(self._candidate(dataset, self.leaves), folds or self.folds, dataset).result()
 
     def _candidate(self, dataset: Dataset, leaves: int) -> Candidate:
-        params = lightgbm.base(shape_of(dataset, leaves=leaves)) | {"learning_rate": RATE, "rounds": self.most_rounds}
-        return Candidate(name="probe", family="lightgbm", params=params, seconds=self.seconds, explain=True)
+        shape = shape_of(dataset, leaves=leaves)
+        params = lightgbm.base(shape) | {"learning_rate": RATE, "rounds": self.most_rounds}
+        # More columns get more time, so that a trial compares the features and not the rounds that each could afford.
+        seconds = self.seconds and round(self.seconds * shape.columns / shape_of(self.runner.dataset).columns, 3)
+        return Candidate(name="probe", family="lightgbm", params=params, seconds=seconds, explain=True)
 
 
 def gain_z(challenger: Outcome, holder: Outcome) -> float:
-    """How many standard errors lower the challenger's loss is, row for row."""
-    gains = holder.row_losses() - challenger.row_losses()
+    """How many standard errors lower the challenger's loss is, row for row, or unit for unit if rows move together."""
+    gains, units = holder.row_losses() - challenger.row_losses(), holder.dataset.folds.units
+    if units is not None:
+        codes = np.unique(units[holder.rows], return_inverse=True)[1]
+        gains = np.bincount(codes, gains) if codes.max() >= ENOUGH_UNITS else gains
     return float(gains.mean() / (gains.std() + 1e-30) * np.sqrt(len(gains)))
 
 
 def has_signal(probe: Outcome) -> bool:
     """Whether the probe clearly beats a constant. If not, its importances are noise, and so is any choice by them."""
-    dataset = probe.dataset
-    flat = tuple(
-        replace(outcome, oof=outcome.oof * 0 + head.constant(dataset.weights))
-        for head, outcome in zip(dataset.heads.each, probe.heads, strict=True)
-    )
-    return gain_z(probe, replace(probe, heads=flat)) > 2.5
+    return gain_z(probe, probe.flat()) > 2.5

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from outfold.config.features import Step
+from outfold.config.features import DEFAULT_SET, Step
+from outfold.execution.outcome import Outcome
 from outfold.heads import Head
 from outfold.recipe.steps import bind
 from outfold.recipe.workbench import Workbench
@@ -47,17 +48,19 @@ class Proposal:
 
 
 class Proposer:
-    """Proposes over the columns of a workbench, ranked by importance. Codes cover `rows` alone."""
+    """Proposes over the columns of a workbench, ranked by importance. Codes cover only the probe's rows."""
 
-    def __init__(self, bench: Workbench, importance: dict[str, float], rows: np.ndarray) -> None:
-        def worth(name: str) -> float:
-            return sum(importance.get(form, 0) for form in (name, f"mean({name})", f"count({name})"))
-
+    def __init__(self, bench: Workbench, probe: Outcome) -> None:
+        self.importance, rows = probe.importance, probe.rows
         made_by_search = ("count(", "sin", "cos", "word_svd")
+        # What is learned of the values of a column that runs away is of no use in test.
+        runaways = [column.name for column in probe.dataset.tables[DEFAULT_SET].columns if column.runs_away]
         own = [
-            n for n in bench.visible("number", "category", "code") if not (n.startswith(made_by_search) and "(" in n)
+            name
+            for name in bench.visible("number", "category", "code")
+            if not (name.startswith(made_by_search) and "(" in name) and name not in runaways
         ]
-        self.columns = sorted(own, key=worth, reverse=True)[:MOST_COLUMNS]
+        self.columns = sorted(own, key=self.worth, reverse=True)[:MOST_COLUMNS]
         self.bench, self.rows, self.helpers = bench, rows, dict[str, Step]()
         self._codes: dict[str, Codes] = {}
         values = {name: self.codes((name,))[1] for name in self.columns}
@@ -82,6 +85,9 @@ class Proposer:
                 self.coarser += self._derive(name, "round", decimals=[place + 2])
                 self.coarser += self._derive(name, "digits", positions=[0])
                 self.coarser += self._derive(name, "digits", positions=[-1])
+
+    def worth(self, name: str) -> float:
+        return sum(self.importance.get(form, 0) for form in (name, f"mean({name})", f"count({name})"))
 
     def _derive(self, column: str, step: str, **options: Any) -> list[str]:
         helper, before = Step(step=step, columns=[column], hidden=True, **options), self.bench.kinds

@@ -9,6 +9,7 @@ from outfold.digests import digest
 from outfold.execution.dataset import Dataset
 from outfold.execution.outcome import Outcome
 from outfold.recipe.workbench import Workbench
+from outfold.sampling import some_rows
 from outfold.validation import drift
 
 DRIFTING_AUC = 0.9
@@ -46,7 +47,7 @@ def correlated(probe: Outcome) -> list[str]:
     numbers = sorted(numbers, key=lambda position: -importance.get(table.columns[position].name, 0))[:300]
     if len(numbers) < 2:
         return []
-    sample = np.nan_to_num(table.values[:: max(1, len(table.values) // 3000), numbers].astype(np.float64))
+    sample = np.nan_to_num(table.values[some_rows(len(table.values), 3000)][:, numbers].astype(np.float64))
     with np.errstate(all="ignore"):
         close = np.tril(np.abs(np.corrcoef(sample.T)) > TWIN_CORRELATION, -1)
     return [table.columns[numbers[row]].name for row in np.flatnonzero(close.any(axis=1))]

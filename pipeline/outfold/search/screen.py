@@ -4,6 +4,7 @@ import numpy as np
 
 from outfold.execution.outcome import Outcome
 from outfold.heads import Head
+from outfold.sampling import some_rows
 from outfold.validation import fold_numbers
 
 MOST_OUTPUTS = 4
@@ -34,11 +35,14 @@ class Residuals:
         hardest = np.sort(np.argsort(-curvatures.sum(axis=1), kind="stable")[:MOST_OUTPUTS])
         # Steps must cross the same gaps in time or between groups as the folds do.
         parts = np.unique(fold_numbers(dataset.folds, dataset.train_rows)[rows].max(axis=1), return_inverse=True)[1]
-        if parts.max() == 0:
+        if parts.max() < (2 if dataset.folds.units is None else 1):
             parts = np.arange(len(rows)) if dataset.folds.units is None else dataset.folds.units[rows]
         return cls(
             np.ascontiguousarray(slopes[hardest]), np.ascontiguousarray(curvatures[hardest]), parts % MOST_PARTS, rows
         )
+
+    def copy(self) -> "Residuals":
+        return Residuals(self.slopes.copy(), self.curvatures, self.parts, self.rows)
 
     def score(self, codes: np.ndarray, levels: int) -> float:
         agreement, spread, _, _ = self._steps(codes, levels)
@@ -67,7 +71,7 @@ class Residuals:
 
 def binned(values: np.ndarray) -> tuple[np.ndarray, int]:
     """A number's quantile bin, with one more for missing values."""
-    sample = np.sort(values[:: max(1, len(values) // 1000)])
+    sample = np.sort(values[some_rows(len(values), 1000)])
     sample = sample[~np.isnan(sample)]
     codes = np.zeros(len(values), np.uint8)
     for edge in np.unique(sample[np.arange(BINS) * len(sample) // BINS]) if len(sample) else ():

@@ -51,8 +51,9 @@ class Selection:
                 break
         self.screened += count
         ranked = sorted(shortlist, reverse=True)
-        # About the highest z that so many candidates would reach by chance.
-        bar = max(2.0, math.sqrt(2 * math.log(count + 1)) - 0.5)
+        # Above the highest z that so many would reach by chance: the probe confirms on the same rows, so it cannot
+        # be relied on to reject luck.
+        bar = max(3.0, math.sqrt(2 * math.log(count + 1)) + 0.5)
         limit = len(self.kept) + most
         for first_z, _, proposal in ranked:
             if first_z < bar or len(self.kept) >= limit:

@@ -14,6 +14,8 @@ from outfold.execution.outcome import Outcome
 from outfold.execution.runner import Runner
 from outfold.execution.workers import load_libraries
 from outfold.files import read_json, write_json
+from outfold.models import find_family
+from outfold.sampling import some_rows
 from outfold.search.effort import Deadline
 from outfold.search.portfolio import Entry
 
@@ -21,7 +23,7 @@ from outfold.search.portfolio import Entry
 FIRST_ROUND = 0.8
 MOST_A_FAMILY = 8
 # A fit overruns its seconds by its last stop, and has its fold to cut before its first.
-OVERRUN = 1.1
+OVERRUN = 1.04
 SHORTEST_FIT = 0.04
 WEIGHING_CELLS = 30_000
 
@@ -92,7 +94,7 @@ class Timetable:
         able = [
             entry
             for entry in open_entries
-            if done[entry.name] and len(self.launched[entry.name]) < MOST_A_FAMILY and affordable > self._least(entry)
+            if done[entry.name] and len(self.launched[entry.name]) < _most(entry) and affordable > self._least(entry)
         ]
         if not able:
             return False
@@ -100,8 +102,11 @@ class Timetable:
 
         def promise(entry: Entry) -> float:
             weight = sum(use[outcome.candidate.name] for outcome in done[entry.name])
-            cost = max(done[entry.name][-1].seconds / self.runner.dataset.fits_a_model, self.fit_seconds)
-            return (weight + 0.03) / len(self.launched[entry.name]) ** 1.5 / cost**0.3
+            cost = max(done[entry.name][-1].seconds / self.runner.dataset.fits_a_model, self.fit_seconds / 4)
+            launches = len(self.launched[entry.name])
+            # Another configuration may suit the table where the first did not; another seed will not.
+            hope = 0.06 if launches < entry.start_count else 0.01
+            return (weight + hope) / launches**1.5 / cost**0.4
 
         entry = max(able, key=promise)
         # A second configuration is worth having only if it is about as strong as the first.
@@ -111,7 +116,7 @@ class Timetable:
         return True
 
     def _least(self, entry: Entry) -> float:
-        return max(SHORTEST_FIT, max(entry.slot.least, 0.7) * self.fit_seconds)
+        return max(SHORTEST_FIT, max(entry.slot.least, 0.5) * self.fit_seconds)
 
     def _launch(self, entry: Entry, seconds: float) -> None:
         candidate = replace(next(self.upcoming[entry.name]), seconds=round(max(float(seconds), SHORTEST_FIT), 3))
@@ -120,10 +125,14 @@ class Timetable:
         self.launched[entry.name].append(self.runner.submit(candidate))
 
 
+def _most(entry: Entry) -> int:
+    return MOST_A_FAMILY if find_family(entry.family).random else entry.start_count
+
+
 def _usefulness(outcomes: list[Outcome]) -> dict[str, float]:
     """Each outcome's share in a rough greedy blend."""
     heads, rows = outcomes[0].dataset.heads.each, outcomes[0].rows
-    rows = rows[:: max(1, len(rows) * len(heads) * heads[0].outputs // WEIGHING_CELLS)]
+    rows = rows[some_rows(len(rows), WEIGHING_CELLS // len(heads) // heads[0].outputs + 1)]
     picks, steps = np.zeros(len(outcomes)), 8
     for number, head in enumerate(head.take(rows) for head in heads):
         members = [outcome.heads[number].oof[rows] for outcome in outcomes]
