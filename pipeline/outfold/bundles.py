@@ -134,7 +134,7 @@ def _labelled_y(prepared: Prepared) -> np.ndarray:
 def _in_ratings(values: np.ndarray, task: Task, *, back: bool = False) -> np.ndarray:
     """Models predict the ranks of ratings from 0; people exchange the ratings themselves, where those are numbers."""
     ratings = [label_key(label) for label in task.classes] if task.kind == "ordinal" else []
-    if not ratings or not all(isinstance(rating, float) for rating in ratings) or (np.diff(ratings) <= 0).any():  # type: ignore[arg-type]
+    if not ratings or not all(isinstance(rating, float) for rating in ratings) or (np.diff(ratings) <= 0).any():
         return values
     start, end = np.arange(len(ratings), dtype=float), np.array(ratings, float)
     start, end = (end, start) if back else (start, end)

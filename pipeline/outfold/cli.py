@@ -204,11 +204,14 @@ def submit(
 def submissions(as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False) -> None:
     """List what was submitted, and how well cv tracks the leaderboard."""
     import json
+    import sys
+    from contextlib import redirect_stdout
 
     from outfold.errors import inert
     from outfold.workbench import submitting
 
-    entries = submitting.submissions(Project.of_process())
+    with redirect_stdout(sys.stderr):  # a warning must not spoil the JSON
+        entries = submitting.submissions(Project.of_process())
     print(json.dumps(entries, indent=1) if as_json else inert("\n".join(submitting.submission_lines(entries))))
 
 

@@ -1,7 +1,6 @@
 """`outfold compare`: two models, blends or DVC experiments, row for row."""
 
 import logging
-import shutil
 import tempfile
 from dataclasses import dataclass
 from functools import cache
@@ -89,20 +88,17 @@ def _run_at(project: Project, revision: str, folder: Path, with_models: bool) ->
         return None
     from dvc.api import DVCFileSystem
     from dvc.exceptions import DvcException
-    from dvc.scm import SCMError
+    from dvc.scm import RevError
 
+    (folder / "artifacts").mkdir(parents=True)
     stages = ["prepare", "blend", *["train"] * with_models]
     try:
         files = DVCFileSystem(str(project.root), rev=revision)
-        files.exists("params.yaml")
-    except SCMError:
-        return None
-    try:
-        (folder / "artifacts").mkdir(parents=True)
         for path in ["params.yaml", *["features"] * files.exists("features"), *(f"artifacts/{s}" for s in stages)]:
             files.get(path, str(folder / path), recursive=True)
+    except RevError:
+        return None
     except (DvcException, FileNotFoundError) as fault:
-        shutil.rmtree(folder)
         raise OutfoldError(
             f"{revision} has no finished run here ({fault}); it needs a committed dvc.lock, and perhaps `dvc fetch`."
         ) from fault

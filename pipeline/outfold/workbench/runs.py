@@ -78,7 +78,7 @@ class Run:
 
     def chosen(self, patterns: list[str]) -> dict[str, Member]:
         """The models whose names match; without patterns, the blend."""
-        known, found = {BLEND: self.blend} | self.models, {}
+        known, found = {BLEND: self.blend} | self.models, dict[str, Member]()
         for pattern in patterns or [BLEND]:
             if not (matched := {name: member for name, member in known.items() if fnmatchcase(name, pattern)}):
                 raise OutfoldError(f'the last run has no model "{pattern}"; {suggestion(pattern, known)}')

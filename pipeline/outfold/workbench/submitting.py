@@ -154,9 +154,10 @@ def _lock(project: Project) -> FileLock:
 
 
 def _read(project: Project) -> list[Entry]:
-    path = project.submission_log
+    if not (path := project.submission_log).exists():
+        return []
     try:
-        written = read_json(path) if path.exists() else {"format": FORMAT, "submissions": []}
+        written = read_json(path)
     except ValueError as fault:
         raise OutfoldError(f"{path} is damaged ({fault}); mend it, or move it away.") from fault
     if written["format"] != FORMAT:

@@ -65,8 +65,8 @@ def try_change(project: Project, model: str | None) -> Comparison | None:
         folds = range(len(changed.folds.splits))
         futures = [runner.submit(candidate, folds, dataset) for dataset in (changed, baseline)]
         after, earlier = (run.judge.oof_answers(before.own(future.result().predictions)) for future in futures)
-    names = f"{candidate.name} with the change", f"{candidate.name} as in the last run"
-    return show_comparison(run.judge, after, earlier, *names, config.seed)
+    titles = f"{candidate.name} with the change", f"{candidate.name} as in the last run"
+    return show_comparison(run.judge, after, earlier, *titles, config.seed)
 
 
 def _pinned(run: Run, model: str | None) -> Candidate:
