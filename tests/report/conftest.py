@@ -41,6 +41,25 @@ def planted():
     ).drop("risk")
 
 
+def awkward():
+    """Three positives, and columns that are empty, flat, infinite, huge, unique, textual or only filled in test."""
+    at, random = pl.col("id"), np.random.default_rng(0)
+    words = [" ".join(random.choice(["late", "again", "paid", "in", "full"], 6 + k % 9)) for k in range(200)]
+    return loans(200).select(
+        pl.exclude("risk"),
+        empty=pl.lit(None, pl.Float64),
+        flat=1,
+        flag=at % 2 == 0,
+        endless=pl.when(at % 7 == 0).then(np.inf).otherwise("debt"),
+        huge=pl.col("income") * 1e30,
+        code=pl.format("A/{}", at),
+        remark=pl.Series(words),
+        stamp=pl.datetime(2024, 1, 1) + pl.duration(minutes=at * 37 % 200),
+        later=pl.when(at >= 150).then("debt"),
+        y=at.is_in([3, 50, 99]).cast(int),
+    )
+
+
 def cases():
     """Rows, targets and settings."""
     risk, days = pl.col("risk"), [date(2024, 1, 1) + timedelta(at // 2) for at in range(400)]
@@ -71,6 +90,7 @@ def cases():
             {"models": {"naive_bayes": {}, "decision_tree": {"space": {"max_depth": {"low": 1, "high": 6}}}}}
             | {"tune": {"trials": 8}},
         ),
+        "awkward": (awkward(), ["y"], {}),
         "tiny": (defaults(16), ["y"], {"validation": {"scheme": "leave_one_out"}}),
         "markup": (
             named.rename({"debt": MARKUP, "y": MARKUP + "y"}),

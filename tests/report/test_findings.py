@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from outfold.metrics import Judge
+from outfold.metrics.custom import custom_metric
 from outfold.report.advice import advice
 from outfold.report.outliers import Box
+from outfold.report.standings import leaderboard
 from outfold.report.tuning import parameter_importance
 from outfold.report.verdict import verdict
 
@@ -45,6 +48,19 @@ def test_a_date_that_models_see_through_its_parts_is_not_called_hidden(finished)
     found = finished("forward").found
     assert "day" in found.run.plan.recipe.hide
     assert [(shift.column, shift.hidden) for shift in found.shifts if shift.drifts] == [("day", False)]
+
+
+def test_a_users_metric_is_called_sparingly(finished):
+    run, calls = finished("tuned").found.run, []
+
+    def counted(y, said):
+        calls.append(len(y))
+        return np.square(y - said).mean()
+
+    metric = custom_metric("custom.counted@auc", counted, run.judge.metric)
+    rows = leaderboard(replace(run, judge=Judge(metric, run.judge.truth, run.judge.folds, run.judge.config)))
+    assert len(rows) == 3 < len(run.members) and all(each.low < each.high for each in rows)
+    assert len(calls) < 150
 
 
 def test_correlations_are_of_errors_not_of_predictions(finished):

@@ -67,7 +67,7 @@ def test_every_task_gets_the_tables_that_dvc_draws(finished, case):
         ("top_k", [*CURVES, "not listed"]),
         ("ordinal", [*RESIDUALS, "Confusion matrix"]),
         ("multi_target", ["Residuals: a", "Residuals: b"]),
-        ("forward", [*RESIDUALS, "log(1 + y)", "are validated", "Expected: the folds look forward"]),
+        ("forward", [*RESIDUALS, "log(1 + y)", "are validated", "Expected: the folds are split"]),
         ("tuned", ["of 8 trials", "best so far", "Parameter importance", "max_depth"]),
     ],
 )
@@ -88,7 +88,7 @@ def test_the_stage_logs_the_interval_and_warns_of_drift(finished):
     line, warning, _ = done.log
     assert f"95% interval {number(done.found.blend.low, 5)} to" in line.getMessage()
     assert warning.levelno == logging.WARNING and warning.getMessage().startswith('"noise" can tell train from test')
-    for quiet in ("binary", "forward"):
+    for quiet in ("binary", "forward", "candidates"):  # the last two drift in what splits their folds
         assert logging.WARNING not in [record.levelno for record in finished(quiet).log]
 
 
@@ -119,11 +119,16 @@ def test_hundreds_of_members_leave_the_best_and_the_heaviest(finished):
     models = {f"library/m{at}": 0.9 - at / 1000 for at in range(300)}
     member = Member(run.blend, {"doubts": ["its folds are unknown"]})
     weights = {run.scores["chosen"]: dict.fromkeys(models, 0.0) | {"library/m299": 1.0}}
-    scored = run.scores | {"models": models, "weights": weights, "doubtful": ["library/m299"]}
+    scored = run.scores | {
+        "models": models,
+        "weights": weights,
+        "doubtful": ["library/m299"],
+        "warnings": ["old is left out"],
+    }
     found = Findings.of(replace(run, members=dict.fromkeys(models, member), scores=scored))
     assert [each.name for each in found.leaderboard] == [f"library/m{at}" for at in [*range(11), 299]]
     assert '"library/m299" may flatter cv: its folds are unknown' in advice(found)[0].evidence
-    assert "288 more in metrics.json" in page(found)
+    assert "288 more in metrics.json" in page(found) and "old is left out" in page(found)
 
 
 @pytest.mark.parametrize(

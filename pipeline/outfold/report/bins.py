@@ -30,7 +30,7 @@ class Bins:
     def ranges(self) -> bool:
         return self.column.dtype.is_numeric() or self.column.dtype.is_temporal()
 
-    def label(self, code: int) -> str:
+    def label(self, code: int | np.integer) -> str:
         if code == 0:
             return "(missing)"
         values = self.column.filter(self.codes == code)

@@ -12,7 +12,7 @@ from outfold.validation.columns import as_numbers
 COLUMNS_EXAMINED = 30
 MOST_SHOWN = 6
 MOST_TARGETS = 3
-DOTS_A_SIDE = 25
+SPACED_DOTS = 50  # besides the five furthest at each end
 QUARTILE_ROWS = 20_000
 
 
@@ -41,7 +41,7 @@ class Box:
         return float(np.ptp([*self.whiskers, *self.strays[:1], *self.strays[-1:]]) / length) if length else 0.0
 
     def series(self, y: int, paint: str) -> list[Series]:
-        picks = np.linspace(0, len(self.strays) - 1, min(len(self.strays), 2 * DOTS_A_SIDE)).astype(np.intp)
+        picks = np.linspace(0, len(self.strays) - 1, min(len(self.strays), SPACED_DOTS)).astype(np.intp)
         dots = np.unique([*self.strays[picks], *self.strays[:5], *self.strays[-5:]])
         first, median, third = self.quartiles
         return [

@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from outfold.report.bins import Bins
 from outfold.report.run import Run
 from outfold.validation import drift
-from outfold.validation.columns import sample
+from outfold.validation.columns import as_units, sample
 from outfold.validation.shift import DRIFT_ROWS
 
 DRIFTING_AUC = 0.6
@@ -22,7 +23,7 @@ class Shift:
     column: str
     auc: float
     drifts: bool
-    expected: bool  # it is the time by which the folds look forward too
+    expected: bool  # the folds are split by it too
     hidden: bool  # from the models, as is every feature named after it
 
 
@@ -38,7 +39,7 @@ def shifts(run: Run) -> list[Shift]:
             column=found.column,
             auc=found.auc,
             drifts=found.auc > bar,
-            expected=found.column == prepared.time,
+            expected=found.auc > bar and _splits_folds(run, found.column),
             hidden=found.column in run.plan.recipe.hide
             and not any(found.column in name for name in run.plan.importance),
         )
@@ -54,6 +55,17 @@ def compared(run: Run, found: list[Shift]) -> list[tuple[Shift, list[tuple[str, 
     rows = np.concatenate([train, test])
     binned = [Bins.of(run.table[shift.column][rows], run.prepared.kinds[shift.column], BINS) for shift in shown]
     return [(shift, _shares(bins, len(train))) for shift, bins in zip(shown, binned, strict=True)]
+
+
+def _splits_folds(run: Run, name: str) -> bool:
+    """Whether it is the folds' time, or the key of their groups."""
+    prepared, units = run.prepared, run.prepared.folds.units
+    if name == prepared.time or (prepared.folds.scheme == "time_blocks" and prepared.kinds[name] == "date"):
+        return True
+    if units is None:
+        return False
+    pairs = pl.DataFrame({"unit": units, "value": as_units(run.table[name][: prepared.train_rows])})
+    return pairs.n_unique() == pairs["unit"].n_unique() == pairs["value"].n_unique()
 
 
 def _shares(bins: Bins, train_rows: int) -> list[tuple[str, float, float]]:

@@ -1,6 +1,7 @@
 """The score, its spread over rows and folds, and how each member stands beside the blend."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,12 @@ import numpy as np
 from outfold.metrics.probabilities import indicators
 from outfold.report.charts import GUIDE, Chart, Series
 from outfold.report.run import Run
-from outfold.task import Predictions
 from outfold.validation import interval
+from outfold.validation.uncertainty import estimate
 
 MOST_MEMBERS, FEWEST_MEMBERS = 12, 3
 CELLS_SCORED = 1_500_000  # each member's decision rule is fitted again, so a large table shows fewer
+USERS_METRIC = re.compile(r".*[.:].*@")  # often a millisecond a call, and an interval takes up to 250
 MOST_FOLDS = 30
 MOST_CORRELATED = 8
 CELLS_CORRELATED = 200_000
@@ -47,6 +49,8 @@ def leaderboard(run: Run) -> list[Standing]:
     """The best members and the heaviest, the best first."""
     names, weights = [name for name in ranked(run) if name in run.members], run.weights
     most = int(np.clip(CELLS_SCORED // run.blend.oof.size, FEWEST_MEMBERS, MOST_MEMBERS))
+    if USERS_METRIC.match(run.judge.metric.name):
+        most = FEWEST_MEMBERS
     heaviest = [name for name in _by_weight(run) if weights[name]]
     shown = list(dict.fromkeys([*names[: most // 2], *heaviest, *names]))[:most]
     return [_standing(run, name) for name in names if name in shown]
@@ -82,7 +86,7 @@ def error_correlations(run: Run) -> dict[str, list[float]]:
     rows = run.sample[: max(CELLS_CORRELATED // task.outputs, 500)]
     truth = run.prepared.truth.take(rows)
     actual = indicators(truth, task.outputs) if task.kind == "multiclass" else loss.forward(truth.y)
-    errors = [(actual - loss.forward(_predictions(run, name).oof[rows])).ravel() for name in names]
+    errors = [(actual - loss.forward(run.members[name].predictions.oof[rows])).ravel() for name in names]
     weights = None if truth.weights is None else truth.weights.repeat(task.outputs)
     covariance = np.cov(errors, aweights=weights, ddof=0)
     spread = np.sqrt(np.where(covariance.diagonal() > 0, covariance.diagonal(), np.nan))
@@ -95,12 +99,9 @@ def _by_weight(run: Run) -> list[str]:
     return sorted((name for name in weights if name in run.members), key=lambda name: -abs(weights[name]))
 
 
-def _predictions(run: Run, name: str) -> Predictions:
-    return run.members[name].predictions
-
-
 def _standing(run: Run, name: str) -> Standing:
-    low, high = _interval(run, run.judge.oof_answers(_predictions(run, name)))
+    answers = run.judge.oof_answers(run.members[name].predictions)
+    low, high = (_thrifty_interval if USERS_METRIC.match(run.judge.metric.name) else _interval)(run, answers)
     return Standing(
         name=name,
         score=run.scores["models"][name],
@@ -113,3 +114,13 @@ def _standing(run: Run, name: str) -> Standing:
 
 def _interval(run: Run, answers: np.ndarray) -> tuple[float, float]:
     return interval(run.judge.metric.score, run.prepared.truth, answers, run.prepared.folds.units, run.seed)
+
+
+def _thrifty_interval(run: Run, answers: np.ndarray) -> tuple[float, float]:
+    """Never by the bootstrap, which scores a small table six times as often as the jackknife."""
+    judge = run.judge
+
+    def statistic(rows: np.ndarray) -> float:
+        return judge.metric.score(judge.truth.take(rows), answers[rows])
+
+    return estimate(statistic, judge.truth, judge.rows, judge.folds.units, np.random.default_rng(run.seed)).interval

@@ -34,4 +34,4 @@ def verdict(plan: Plan) -> Verdict:
         return Verdict("variance", "Variance: the model does far better on rows it has seen.", evidence)
     if gap < SMALL_GAP:
         return Verdict("bias", "Bias, or plain noise: the model does little better on rows it has seen.", evidence)
-    return Verdict("balanced", "Balanced: the model overfits no more than boosted trees usually do.", evidence)
+    return Verdict("balanced", "Balanced: the model overfits somewhat, and neither fault dominates.", evidence)
