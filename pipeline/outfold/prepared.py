@@ -42,7 +42,8 @@ class Prepared:
     @cached_property
     def rows(self) -> pl.DataFrame:
         """Without the original data set's."""
-        return self.source.head(self.train_rows + self.predicted_rows).collect()
+        # In one piece, or polars copies every column each time that it sets new ones beside them.
+        return self.source.head(self.train_rows + self.predicted_rows).collect().rechunk()
 
     @property
     def train_rows(self) -> int:
