@@ -121,4 +121,5 @@ FAMILY = Family(
     modules=("catboost", "scipy.optimize"),
     patience=3,
     boosts=True,
+    haste=2.5,
 )

@@ -68,6 +68,7 @@ class Family:
     modules: tuple[str, ...] = ()
     patience: int = 2
     boosts: bool = False  # takes `learning_rate`, and more rows call for more rounds
+    haste: float = 1.0  # times the usual learning rate; weaker trees need more
     random: bool = True  # another seed gives another model
     classification_only: bool = False
 

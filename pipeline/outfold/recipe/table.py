@@ -11,7 +11,7 @@ from outfold.config.features import Step
 from outfold.files import read_json, write_array, write_json, write_parquet
 from outfold.recipe.steps import BoundStep
 from outfold.recipe.text import tfidf
-from outfold.recipe.workbench import Workbench
+from outfold.recipe.workbench import Workbench, as_enum
 from outfold.sampling import some_rows
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Past this, a one-hot of every key costs more than the linear model that reads it adds.
 MOST_ROWS_FOR_KEYS = 500_000
 FLOAT32_LIMIT = 1e37
+ROWS_AT_A_TIME = 50_000
 
 
 @dataclass(frozen=True)
@@ -88,22 +89,20 @@ class FeatureTable:
 
 def as_matrix(frame: pl.DataFrame, *, supervised: bool = False) -> tuple[np.ndarray, tuple[Column, ...]]:
     """Finite float32 values or NaN; categories as codes, with missing as a level of its own; dates as days."""
-    values, columns = np.empty(frame.shape, np.float32), []
-    # Filled a few columns at a time, since a single column of a row-major matrix touches every cache line.
-    for start in range(0, frame.width, 16):
-        block = [_as_numbers(frame[name]) for name in frame.columns[start : start + 16]]
-        values[:, start : start + 16] = pl.DataFrame([numbers for numbers, _ in block]).to_numpy(order="c")
-        columns += [Column(numbers.name, levels, supervised) for numbers, levels in block]
-    return values, tuple(columns)
+    values, coded = np.empty(frame.shape, np.float32), [_coded(column) for column in frame]
+    # A stretch of rows at a time, so that millions of them need no second copy.
+    for start in range(0, frame.height, ROWS_AT_A_TIME):
+        block = [column.slice(start, ROWS_AT_A_TIME).cast(pl.Float32) for column, _ in coded]
+        pl.DataFrame(block).to_numpy().clip(-FLOAT32_LIMIT, FLOAT32_LIMIT, out=values[start : start + ROWS_AT_A_TIME])
+    return values, tuple(Column(column.name, levels, supervised) for column, levels in coded)
 
 
-def _as_numbers(column: pl.Series) -> tuple[pl.Series, int]:
+def _coded(column: pl.Series) -> tuple[pl.Series, int]:
     if column.dtype.is_temporal():
-        return (column.dt.epoch("s") / 86_400).cast(pl.Float32), 0
+        return column.dt.epoch("s") / 86_400, 0
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-        return column.cast(pl.Float32).clip(-FLOAT32_LIMIT, FLOAT32_LIMIT), 0
-    ranks = column.to_physical().cast(pl.UInt32) + 1 if isinstance(column.dtype, pl.Enum) else column.rank("dense")
-    codes = ranks.fill_null(0).cast(pl.Float32)
+        return column, 0
+    codes = (as_enum(column).to_physical().cast(pl.UInt32) + 1).fill_null(0)
     return codes, int(codes.to_numpy().max(initial=0)) + 1
 
 

@@ -28,7 +28,7 @@ class Workbench:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, kinds: dict[str, ColumnKind], train_rows: int, seed: int) -> "Workbench":
-        frame = rows.with_columns(_as_enum(rows[name]) for name, kind in kinds.items() if kind == "category")
+        frame = rows.with_columns(as_enum(rows[name]) for name, kind in kinds.items() if kind == "category")
         return cls(frame=frame, kinds={name: kinds[name] for name in rows.columns}, train_rows=train_rows, seed=seed)
 
     @property
@@ -60,7 +60,7 @@ class Workbench:
             return replace(self, steps=steps, fold_steps=(*self.fold_steps, bound))
         made = bound.fit_transform(bound.transformer(random_state=self.seed), self.frame.select(bound.columns))
         kinds = {column.name: _kind(column, self.kinds.get(column.name)) for column in made}
-        columns = [_as_enum(column) if kinds[column.name] == "category" else column for column in made]
+        columns = [as_enum(column) if kinds[column.name] == "category" else column for column in made]
         return replace(
             self,
             steps=steps,
@@ -78,7 +78,7 @@ def _kind(column: pl.Series, before: ColumnKind | None) -> ColumnKind:
     return before if before in STRINGS else "category"
 
 
-def _as_enum(column: pl.Series) -> pl.Series:
+def as_enum(column: pl.Series) -> pl.Series:
     """Levels in their own order, which often means something, and coded once for all later steps."""
     if isinstance(column.dtype, pl.Enum):
         return column

@@ -69,4 +69,4 @@ class Deadline:
 
 def closing_seconds(rows: int, outputs: int) -> float:
     """To keep back for blend, submit and report, with DVC's work between them."""
-    return 3.9 + 5e-6 * rows * outputs**0.5
+    return 4.5 + 5e-6 * rows * outputs**0.5

@@ -15,6 +15,7 @@ from outfold.datasets import Source
 from outfold.execution.machine import cores
 from outfold.execution.runner import Runner
 from outfold.execution.store import FoldStore
+from outfold.heads import Heads
 from outfold.recipe.usual import with_usual_steps, without_useless
 from outfold.recipe.workbench import Workbench
 from outfold.search import pruning
@@ -31,7 +32,9 @@ log = logging.getLogger(__name__)
 # Of the time for this stage, the share that one run of the probe over all its folds may take.
 PROBE_SHARE = 0.17
 # Cells times outputs that a probe fit gets through in a second, about.
-CELLS_A_SECOND = 7e6
+CELLS_A_SECOND = 3.3e6
+MOST_LEAVES = 128
+USUAL_REACH = 10.0
 SCREEN_ROWS = 20_000
 
 
@@ -41,10 +44,10 @@ def make_plan(
     effort, prepared = effort_for(budget), whole.prepared
     rows, seconds, fold_count = effort.search_rows, None, len(probe_folds(prepared.folds))
     if deadline.exists:
-        heads = 1 if prepared.truth.task.kind == "multiclass" else prepared.truth.task.outputs
-        fits = fold_count * heads
+        heads = Heads.of(prepared.truth, whole.loss).each
+        fits = fold_count * len(heads)
         seconds = max(0.05, round(PROBE_SHARE * deadline.left() * min(cores(), fits) / fits, 2))
-        cells_a_row = (len(prepared.kinds) + 20) * prepared.truth.task.outputs / heads
+        cells_a_row = (len(prepared.kinds) + 20) * heads[0].outputs
         rows = int(np.clip(CELLS_A_SECOND * seconds / cells_a_row, 5_000, rows))
     # A sample that saves little is not worth losing the probe as a member of the blend.
     source = whole.sample(rows) if prepared.train_rows > 1.3 * rows else whole
@@ -81,7 +84,7 @@ class FeatureSearch:
     def add_identifiers(self) -> None:
         if steps := identifier_steps(Proposer(self.bench, self.best), self.best):
             keys = dict.fromkeys(" ".join(key) for key in steps[0].options["keys"])
-            self._try(f"encode {len(keys)} identifiers and pairs of them", keys, self.bench.applying(steps), 0.5)
+            self._try(f"encode {len(keys)} identifiers and pairs of them", keys, self.bench.applying(steps), 1.0)
 
     def add_features(self, candidates: int) -> bool:
         spare = self.deadline.less(1.2 * self.seconds_a_trial)
@@ -153,14 +156,17 @@ class FeatureSearch:
         complete = whole is self.source and len(self.probe.folds) == len(dataset.folds.splits)
         constants = [head.loss(np.tile(head.constant(), (len(head.y), 1))) for head in dataset.heads.each]
         valid_loss, fit_loss = best.loss, float(np.mean([result.fit_loss for result in best.results]))
+        reach, seconds = float(np.mean([head.stop for head in best.heads])), best.seconds / len(best.results)
+        if seconds > 0.95 * (best.candidate.seconds or np.inf):  # it stopped for want of time
+            reach = max(reach, USUAL_REACH)
         return Plan(
             recipe=self.bench.recipe,
             original=self.original[0],
             original_keys=self.original[1],
             # More rows carry larger trees and more rounds.
-            leaves=round(self.probe.suggested_leaves * growth**0.4),
-            reach=round(float(np.mean([head.stop for head in best.heads])) * growth**0.25, 2),
-            fit_seconds=round(growth * best.seconds / len(best.results), 3),
+            leaves=min(round(self.probe.suggested_leaves * growth**0.4), MOST_LEAVES),
+            reach=round(reach * growth**0.25, 2),
+            fit_seconds=round(growth * seconds, 3),
             probe=asdict(best.candidate) if complete else None,
             importance={name: round(share, 5) for name, share in best.importance.items()},
             fit_loss=valid_loss if np.isnan(fit_loss) else fit_loss,

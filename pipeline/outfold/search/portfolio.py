@@ -33,7 +33,7 @@ def _linear_pays(shape: Shape) -> bool:
 
 SLOTS = {
     "xgboost": Slot(share=2.5, least=0.0, counts=(1, 1, 2), suits=lambda shape: shape.rows <= 1_000_000),
-    "mlp": Slot(share=2.5, least=0.5, counts=(0, 2, 3)),
+    "mlp": Slot(share=2.5, least=0.5, counts=(0, 2, 3), suits=lambda shape: shape.rows <= 2_000_000),
     "linear": Slot(share=1.2, least=0.3, counts=(1, 3, 4), suits=_linear_pays),
     "lightgbm": Slot(share=2.0, least=1.0, counts=(1, 3, 5)),
     "catboost": Slot(share=1.8, least=1.5, counts=(0, 1, 2)),
@@ -72,8 +72,9 @@ class Entry:
 
     def configured(self, name: str, params: Mapping[str, object], seed: int = 0) -> Candidate:
         """The user's `params` hold whatever else is asked."""
-        paced = {"learning_rate": self.effort.learning_rate, "rounds": self.effort.most_rounds}
-        full = (paced if find_family(self.family).boosts else {}) | dict(params) | self.model.params
+        family = find_family(self.family)
+        paced = {"learning_rate": self.effort.learning_rate * family.haste, "rounds": self.effort.most_rounds}
+        full = (paced if family.boosts else {}) | dict(params) | self.model.params
         code = None if self.family in FAMILIES else self.user_key
         return Candidate.of(self.name, self.model, full, name=name, seed=seed, code=code)
 
