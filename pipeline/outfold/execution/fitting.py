@@ -37,8 +37,8 @@ class FoldResult:
 def fit_fold(dataset: Dataset, fit: Fit, threads: int = 1, device: str = "cpu") -> FoldResult:
     candidate, started = fit.candidate, time.monotonic()
     data, valid = dataset.fold_data(fit), dataset.split(fit.fold).valid
-    if candidate.explain:  # the probe's seconds are for boosting alone
-        started = time.monotonic()
+    # Cutting a fold falls to its first model, which must still get most of its seconds; the probe gets them all.
+    started = max(started, time.monotonic() - (0 if candidate.explain else 0.2 * (candidate.seconds or math.inf)))
     lucky = len(valid) < FEW_VALID_ROWS or dataset.folds.forward
     fine = lucky and data.ahead_rows * data.head.outputs < MOST_KEPT_VALUES
     seed = (dataset.seed * 1_000_003 + candidate.seed * 1009 + (fit.fold + 1) * 31) % 2**30

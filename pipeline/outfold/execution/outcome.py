@@ -74,8 +74,8 @@ class Outcome:
         return dict(total.most_common())
 
 
-def common_stop(dataset: Dataset, head: int, results: Mapping[int, FoldResult]) -> float:
-    """The stop with the lowest loss over all the folds; the median, if each fold kept only its own best."""
+def common_stop(dataset: Dataset, head: int, results: Mapping[int, FoldResult], slack: float = 0.0) -> float:
+    """The first stop within `slack` of the lowest loss over all folds; the median, if each kept only its own best."""
     stops = np.unique(np.concatenate([result.stops for result in results.values()]))
     if all(len(result.stops) == 1 for result in results.values()):
         return float(np.median([result.stops[0] for result in results.values()]))
@@ -85,7 +85,7 @@ def common_stop(dataset: Dataset, head: int, results: Mapping[int, FoldResult]) 
         judge, weights = dataset.heads.each[head].take(valid), 1 if dataset.weights is None else dataset.weights[valid]
         losses = np.array([np.sum(judge.row_losses(at[: len(valid)]) * weights) for at in result.predictions])
         totals += losses[np.abs(np.log(result.stops / stops[:, None])).argmin(axis=1)]
-    return float(stops[totals.argmin()])
+    return float(stops[np.argmax(totals <= totals.min() * (1 + slack))])
 
 
 def assemble(dataset: Dataset, head: int, results: Mapping[int, FoldResult], stop: float) -> HeadOutcome:

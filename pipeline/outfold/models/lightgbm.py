@@ -78,7 +78,9 @@ def base(shape: Shape) -> Params:
     return {
         "num_leaves": shape.leaves,
         "min_data_in_leaf": int(np.clip(shape.rows**0.5 / 4, 8, 200)),
-        "feature_fraction": round(float(np.clip((2.5 if shape.rows < 500_000 else 4) / shape.columns**0.5, 0.1, 0.7)), 2),
+        "feature_fraction": round(
+            float(np.clip((2.5 if shape.rows < 500_000 else 4) / shape.columns**0.5, 0.1, 0.7)), 2
+        ),
         # Drawing rows costs up to a third of the time, which a large table needs more than the noise.
         "bagging_fraction": 0.8 if shape.rows < 25_000 else 1.0,
         "lambda_l2": 3.0,

@@ -51,6 +51,10 @@ def starts(shape: Shape) -> list[Params]:
         "batch": 64 if small else 256 if shape.rows < 50_000 else 512,
         "epochs": int(np.clip(12 * (shape.reach * math.log2(shape.leaves) / 10) ** 0.5, 10, 60) * (2 if small else 1)),
     }
+    if shape.columns > 60 and shape.rows > 10_000:
+        # Embedding so many numbers would take most of the time, and make the network more like the trees.
+        plain = first | {"waves": 0, "width": 384, "members": 2, "dropout": 0.2, "learning_rate": 6e-3}
+        return [plain | {"weight_decay": 1e-3}, first, plain | {"width": 192, "dropout": 0.05}]
     return [first, first | {"waves": 0, "dropout": 0.25}, first | {"frequency": 3.0, "layers": 3}]
 
 

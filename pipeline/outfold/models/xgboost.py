@@ -50,7 +50,8 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
 
 
 def starts(shape: Shape) -> list[Params]:
-    depth = depth_for(shape.leaves) + 1
+    # A probe that went on improving for long found structure that deeper trees reach sooner.
+    depth = depth_for(shape.leaves) + (2 if shape.reach > 20 else 1)
     first = {
         "max_depth": depth,
         "min_child_weight": 5.0 if shape.regression else 2.0,

@@ -13,13 +13,14 @@ from outfold.config.budget import BudgetConfig
 from outfold.config.features import DEFAULT_SET, FeaturesConfig, FeatureSet
 from outfold.datasets import Source
 from outfold.execution.machine import cores
+from outfold.execution.outcome import common_stop
 from outfold.execution.runner import Runner
 from outfold.execution.store import FoldStore
 from outfold.heads import Heads
 from outfold.recipe.usual import with_usual_steps, without_useless
 from outfold.recipe.workbench import Workbench
 from outfold.search import pruning
-from outfold.search.effort import Deadline, effort_for
+from outfold.search.effort import Deadline, Effort, effort_for
 from outfold.search.identifiers import identifier_steps
 from outfold.search.plan import Plan, Trial
 from outfold.search.probe import Probe, gain_z, has_signal, probe_folds
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 PROBE_SHARE = 0.17
 # Cells times outputs that a probe fit gets through in a second, about.
 CELLS_A_SECOND = 3.3e6
+FEWEST_SEARCH_ROWS = 15_000
 MOST_LEAVES = 128
 USUAL_REACH = 10.0
 SCREEN_ROWS = 20_000
@@ -49,6 +51,8 @@ def make_plan(
         seconds = max(0.05, round(PROBE_SHARE * deadline.left() * min(cores(), fits) / fits, 2))
         cells_a_row = (len(prepared.kinds) + 20) * heads[0].outputs
         rows = int(np.clip(CELLS_A_SECOND * seconds / cells_a_row, 5_000, rows))
+    # A search on a few rows of a costly table finds nothing, and the models need its time.
+    starved = rows < min(FEWEST_SEARCH_ROWS, prepared.train_rows / 3)
     # A sample that saves little is not worth losing the probe as a member of the blend.
     source = whole.sample(rows) if prepared.train_rows > 1.3 * rows else whole
     bench = source.workbench().following(FeatureSet(steps=config.steps, hide=config.hide))
@@ -59,13 +63,8 @@ def make_plan(
         folds = probe_folds(source.prepared.folds)[-fold_count:]
         probe = Probe(runner, folds, seconds, min(effort.most_rounds, 1000))
         search = FeatureSearch(source, bench, probe, deadline)
-        if config.search and effort.prunes:
-            search.add_identifiers()
-        for _ in range(effort.search_rounds * config.search):
-            if not search.add_features(effort.candidates):
-                break
-        if config.search and effort.prunes:
-            search.prune()
+        if config.search and not starved:
+            search.run(effort)
         if prepared.original:
             search.try_original()
     return search.plan(whole)
@@ -80,6 +79,15 @@ class FeatureSearch:
         self.original: tuple[Any, list[list[str]]] = (None, [])
         self.seconds_a_trial = self.best.seconds / probe.runner.workers.count
         log.info("Probe: loss %.5g with %d leaves.", self.best.loss, probe.leaves)
+
+    def run(self, effort: Effort) -> None:
+        if effort.prunes:
+            self.add_identifiers()
+        for _ in range(effort.search_rounds):
+            if not self.add_features(effort.candidates):
+                break
+        if effort.prunes:
+            self.prune()
 
     def add_identifiers(self) -> None:
         if steps := identifier_steps(Proposer(self.bench, self.best), self.best):
@@ -156,7 +164,9 @@ class FeatureSearch:
         complete = whole is self.source and len(self.probe.folds) == len(dataset.folds.splits)
         constants = [head.loss(np.tile(head.constant(), (len(head.y), 1))) for head in dataset.heads.each]
         valid_loss, fit_loss = best.loss, float(np.mean([result.fit_loss for result in best.results]))
-        reach, seconds = float(np.mean([head.stop for head in best.heads])), best.seconds / len(best.results)
+        # Where the loss has long been flat, its very lowest point is luck.
+        stops = [common_stop(dataset, number, head.results, slack=0.003) for number, head in enumerate(best.heads)]
+        reach, seconds = float(np.mean(stops)), best.seconds / len(best.results)
         if seconds > 0.95 * (best.candidate.seconds or np.inf):  # it stopped for want of time
             reach = max(reach, USUAL_REACH)
         return Plan(
@@ -164,7 +174,7 @@ class FeatureSearch:
             original=self.original[0],
             original_keys=self.original[1],
             # More rows carry larger trees and more rounds.
-            leaves=min(round(self.probe.suggested_leaves * growth**0.4), MOST_LEAVES),
+            leaves=min(round(self.probe.suggested_leaves * growth**0.7), MOST_LEAVES),
             reach=round(reach * growth**0.25, 2),
             fit_seconds=round(growth * seconds, 3),
             probe=asdict(best.candidate) if complete else None,

@@ -22,6 +22,7 @@ class Slot:
 
     share: float  # of the time for the first round
     least: float  # the seconds a fit needs to be worth running, in fits of the probe
+    setup: float = 0.0  # and at least this many seconds, however quick the probe
     counts: tuple[int, int, int]  # configurations under quick, standard and thorough
     suits: Callable[[Shape], bool] = lambda _: True
 
@@ -37,7 +38,7 @@ SLOTS = {
     "linear": Slot(share=1.2, least=0.3, counts=(1, 3, 4), suits=_linear_pays),
     "lightgbm": Slot(share=2.0, least=1.0, counts=(1, 3, 5)),
     "catboost": Slot(share=1.8, least=1.5, counts=(0, 1, 2)),
-    "kernel": Slot(share=0.6, least=2.0, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 30_000),
+    "kernel": Slot(share=0.6, least=2.0, setup=0.25, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 30_000),
     "extra_trees": Slot(share=0.5, least=1.5, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 50_000),
     "svm": Slot(share=0.5, least=2.0, counts=(0, 1, 2), suits=lambda shape: shape.regression and shape.rows <= 3_000),
     "knn": Slot(share=0.3, least=1.0, counts=(0, 0, 1), suits=lambda shape: shape.rows <= 3_000),

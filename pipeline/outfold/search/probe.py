@@ -62,7 +62,11 @@ class Probe:
         dataset = self.runner.dataset
         small = dataset.train_rows < SMALL_TABLE
         sizes = (4, 20) if small else (8, 64) if dataset.train_rows < 500_000 else (16, 128)
-        folds = self.folds if small or len(self.folds) == 2 else self.folds[-math.ceil(5_000 / len(dataset.folds.splits[-1].valid)) :]
+        folds = (
+            self.folds
+            if small or len(self.folds) == 2
+            else self.folds[-math.ceil(5_000 / len(dataset.folds.splits[-1].valid)) :]
+        )
         smaller, larger = self.runner.run([self._candidate(dataset, leaves) for leaves in sizes], folds)
         z = gain_z(larger, smaller)
         self.leaves = sizes[z > 0]

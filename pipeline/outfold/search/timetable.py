@@ -25,6 +25,7 @@ MOST_A_FAMILY = 8
 # A fit overruns its seconds by its last stop, and has its fold to cut before its first.
 OVERRUN = 1.04
 SHORTEST_FIT = 0.04
+STALL_SECONDS = 2.0
 WEIGHING_CELLS = 30_000
 
 
@@ -85,7 +86,9 @@ class Timetable:
                 rivals.remove(other)
         needed = entry.required or not any(self.launched.values())
         if needed or seconds_each(rivals) >= self._least(entry):
-            load_libraries(entry.family)
+            # Loading a library stalls the running fits for up to a second, which short ones cannot spare.
+            for each in [entry, *rivals] if seconds_each(rivals) < STALL_SECONDS else [entry]:
+                load_libraries(each.family)
             self._launch(entry, seconds_each(rivals))
 
     def _later_launch(self, open_entries: list[Entry]) -> bool:
@@ -116,7 +119,7 @@ class Timetable:
         return True
 
     def _least(self, entry: Entry) -> float:
-        return max(SHORTEST_FIT, max(entry.slot.least, 0.5) * self.fit_seconds)
+        return max(SHORTEST_FIT, entry.slot.setup, max(entry.slot.least, 0.5) * self.fit_seconds)
 
     def _launch(self, entry: Entry, seconds: float) -> None:
         candidate = replace(next(self.upcoming[entry.name]), seconds=round(max(float(seconds), SHORTEST_FIT), 3))
