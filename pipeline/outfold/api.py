@@ -19,7 +19,7 @@ import polars as pl
 from outfold.bundles import Bundle, bundle_tables, own_folds
 from outfold.config.writing import params_text
 from outfold.errors import OutfoldError
-from outfold.files import read_json, replacing, write_text
+from outfold.files import read_json, write_parquet, write_text
 from outfold.members import load_members
 from outfold.prepared import Prepared
 from outfold.project import Project
@@ -94,8 +94,7 @@ def _files(train: Any, others: dict[str, Frame], scratch: Path) -> Path:
     if "test" not in others:
         raise OutfoldError("test is missing; give its frame after train's.")
     for name, frame in ({"train": train} | others).items():
-        with replacing(scratch / f"{Path(name).name}.parquet") as draft:
-            table_of_frame(name, frame).write_parquet(draft)
+        write_parquet(scratch / f"{Path(name).name}.parquet", table_of_frame(name, frame))
     return scratch
 
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from outfold.config.data import DataConfig
 from outfold.errors import OutfoldError
-from outfold.files import read_json, write_json
+from outfold.files import read_json, write_json, write_parquet
 from outfold.prepared import Prepared
 from outfold.tables import read_table
 from outfold.tables.cells import as_text
@@ -65,8 +65,12 @@ def bundle_tables(bundle: Bundle, prepared: Prepared) -> dict[str, pl.DataFrame]
 def write_bundle(bundle: Bundle, prepared: Prepared, folder: Path, suffix: str) -> None:
     write_json(folder / ABOUT, bundle.about | {"format": FORMAT, "task": _described(prepared.truth.task)})
     for name, table in bundle_tables(bundle, prepared).items():
-        with (folder / f"{name}{suffix}").open("wb") as file:
-            table.write_csv(file) if suffix == ".csv" else table.write_parquet(file)
+        path = folder / f"{name}{suffix}"
+        if suffix == ".csv":
+            with path.open("wb") as file:
+                table.write_csv(file)
+        else:
+            write_parquet(path, table)
 
 
 def read_bundle(folder: Path, prepared: Prepared) -> Bundle:
