@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import polars as pl
+
 from outfold.config.features import DEFAULT_SET, FeatureSet
 from outfold.digests import digest
 from outfold.execution.dataset import Dataset
@@ -28,10 +30,14 @@ class Source:
     key: str  # a digest of the prepared files and the product's code
     user_key: str  # a digest of the user's code, which matters only to recipes that name it
     target_transform: str | None = None
+    sampled_from: pl.DataFrame | None = None
 
     def sample(self, size: int) -> "Source":
         smaller = self.prepared.sample(size, self.seed)
-        return self if smaller is self.prepared else replace(self, prepared=smaller, key=digest(self.key, size))
+        if smaller is self.prepared:
+            return self
+        train = self.prepared.rows.head(self.prepared.train_rows)
+        return replace(self, prepared=smaller, key=digest(self.key, size), sampled_from=train)
 
     def using_original(self, use: str | None, keys: list[list[str]]) -> "Source":
         if use is None:
@@ -41,7 +47,8 @@ class Source:
     def workbench(self) -> Workbench:
         prepared = self.prepared
         kinds = {name: kind for name, kind in prepared.kinds.items() if name not in prepared.unused}
-        return Workbench.of(prepared.rows[list(kinds)], kinds, prepared.train_rows, self.seed)
+        bench = Workbench.of(prepared.rows[list(kinds)], kinds, prepared.train_rows, self.seed)
+        return replace(bench, sampled_from=self.sampled_from)
 
     def dataset(self, benches: Mapping[str, Workbench]) -> Dataset:
         tables = {name: FeatureTable.of(bench) for name, bench in benches.items()}

@@ -15,6 +15,8 @@ from outfold.task import ColumnKind, Folds, Predictions, Split, Task, Truth
 from outfold.validation import load_folds, save_folds
 
 TRUTHS = ("truth", "sealed", "original")
+# The search reads a forecast's horizon, and what runs away, from the sample's test rows.
+FEWEST_SAMPLED_TEST_ROWS = 200
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -73,7 +75,8 @@ class Prepared:
         random, share = np.random.default_rng(seed), size / self.train_rows
         kept = random.random(self.train_rows) < share
         rows, moved = np.flatnonzero(kept), np.cumsum(kept) - 1
-        tests = np.flatnonzero(random.random(self.test_rows) < share * min(1, self.train_rows / 2 / self.test_rows))
+        wanted = max(share * min(self.test_rows, self.train_rows / 2), FEWEST_SAMPLED_TEST_ROWS)
+        tests = np.flatnonzero(random.random(self.test_rows) < wanted / self.test_rows)
         splits = [Split(fit=moved[s.fit[kept[s.fit]]], valid=moved[s.valid[kept[s.valid]]]) for s in self.folds.splits]
         units = None if self.folds.units is None else self.folds.units[rows]
         original = self.source.slice(self.train_rows + self.predicted_rows)

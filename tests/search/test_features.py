@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,6 +7,8 @@ from projects import change, dataset_of, make_project, run, scores
 from ruamel.yaml import YAML
 
 from outfold.execution.candidate import Candidate, Fit
+from outfold.prepared import Prepared
+from outfold.search.effort import PRESETS
 from outfold.search.plan import Plan
 
 ROWS = 6000
@@ -68,6 +72,22 @@ def test_a_plan_made_on_a_sample_is_read_back(searched, tmp_path):
     plan = Plan.load(searched[0].made_by("features") / "plan.json").model_copy(update={"probe": None})
     plan.save(tmp_path / "plan.json")
     assert Plan.load(tmp_path / "plan.json") == plan
+
+
+def test_a_sample_keeps_some_of_a_short_test(searched):
+    prepared = Prepared.load(searched[0].made_by("prepare"))
+    short = replace(prepared, form=replace(prepared.form, test_ids=prepared.form.test_ids.head(7)))
+    assert short.sample(50, seed=0).test_rows == 7
+
+
+def test_a_sample_does_not_pass_a_key_or_a_rare_flag_for_useless(tmp_path, monkeypatch):
+    monkeypatch.setitem(PRESETS, "quick", replace(PRESETS["quick"], search_rows=100))
+    random, ids = np.random.default_rng(0), np.arange(12_000)
+    names = np.array(["".join(letters) for letters in random.choice(list("abcdefgh"), (len(ids), 10))])
+    columns = {"user": names[ids % 3000], "receipt": names, "flag": (ids == 5000).astype(int), "same": ids * 0}
+    project = make_project(tmp_path, pl.DataFrame({"id": ids, **columns, "y": random.integers(0, 2, len(ids))}))
+    seen = {column.name for column in first_fold(project).columns}
+    assert seen == {"user", "count(user)", "mean(user)", "flag"}
 
 
 def test_a_target_of_pure_noise_stays_at_chance(tmp_path):

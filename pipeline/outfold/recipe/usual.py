@@ -39,8 +39,8 @@ def with_usual_steps(bench: Workbench, id_column: str | None) -> Workbench:
 
     # The numbered piece of a code often names a household or a batch, whose size tells something.
     pieces = [name for name in bench.visible("number") if name not in before and name.startswith("piece")]
-    keys = [name for name in bench.visible("category", "code") if _repeats_in_many_levels(bench.frame[name])]
-    counted = keys + [name for name in pieces if _repeats_in_many_levels(bench.frame[name])]
+    keys = [name for name in bench.visible("category", "code") if _repeats_in_many_levels(bench, name)]
+    counted = keys + [name for name in pieces if _repeats_in_many_levels(bench, name)]
     steps = [Step(step="count", columns=counted)] if counted else []
     return bench.applying(steps + ([Step(step="target_mean", columns=keys)] if keys else []))
 
@@ -54,7 +54,11 @@ def without_useless(bench: Workbench, id_column: str | None) -> Workbench:
         head = column.head(50)
         twins = seen.setdefault(tuple(head.to_list()), [])
         constant = head.n_unique() == 1 and column.n_unique() == 1
-        if constant or _is_id_like(column, bench.kinds[name]) or any(bench.frame[name].equals(twin) for twin in twins):
+        if constant or _is_id_like(column, bench.kinds[name]):
+            column = bench.unsampled(column)
+            if column.n_unique() == 1 or _is_id_like(column, bench.kinds[name]):
+                useless.append(name)
+        elif any(bench.frame[name].equals(twin) for twin in twins):
             useless.append(name)
         elif name != id_column:
             twins.append(bench.frame[name])
@@ -66,7 +70,9 @@ def _is_mostly_zero(column: pl.Series) -> bool:
     return len(values) > 0 and values.min() == 0 and np.mean(values == 0) > 0.5
 
 
-def _repeats_in_many_levels(column: pl.Series) -> bool:
+def _repeats_in_many_levels(bench: Workbench, name: str) -> bool:
+    column = bench.frame[name]
+    column = bench.unsampled(column) if _is_id_like(column, bench.kinds[name]) else column
     return MANY_LEVELS < column.n_unique() < ID_LIKE * column.count()
 
 

@@ -25,6 +25,7 @@ class Workbench:
     fold_steps: tuple[BoundStep, ...] = ()
     hidden: frozenset[str] = frozenset()
     hide: tuple[str, ...] = ()  # those of `hidden` that no step's own `hidden` accounts for
+    sampled_from: pl.DataFrame | None = None  # all the training rows, if `frame` holds a sample of them
 
     @classmethod
     def of(cls, rows: pl.DataFrame, kinds: dict[str, ColumnKind], train_rows: int, seed: int) -> "Workbench":
@@ -37,6 +38,10 @@ class Workbench:
 
     def visible(self, *kinds: ColumnKind) -> list[str]:
         return [name for name, kind in self.kinds.items() if name not in self.hidden and kind in kinds]
+
+    def unsampled(self, column: pl.Series) -> pl.Series:
+        """A sample misses rare values and repeats. So the column on all training rows, unless a step made it."""
+        return column if self.sampled_from is None else self.sampled_from.get_column(column.name, default=column)
 
     def following(self, recipe: FeatureSet) -> "Workbench":
         return self.applying(recipe.steps).hiding(recipe.hide)
