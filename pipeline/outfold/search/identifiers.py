@@ -40,7 +40,7 @@ def identifier_steps(proposer: Proposer, probe: Outcome) -> list[Step]:
 
     def is_new(pair: tuple[str, str]) -> bool:
         """Not if one of the two decides the other, nor if the pair names nearly every row."""
-        levels = len(set(proposer.codes(pair)[0].tolist()))
+        levels = proposer.codes(pair)[1]
         return 1.02 * max(proposer.codes((name,))[1] for name in pair) < levels < MOST_LEVELS_A_ROW * rows
 
     keys = [*((name,) for name in names), *filter(is_new, combinations(names[:MOST_PAIRED], 2))]
