@@ -58,7 +58,7 @@ budget:
 validation:
   # auto (like the test set), kfold, stratified, grouped, forward, holdout, or another in docs/validation.md.
   scheme: auto
-  # Number of folds; null means 8 under 3,000 rows, 5 under 30,000, 4 under a million, else 3.
+  # Number of folds; null means 8 under 3,000 rows, 5 under 30,000, 4 under a million, else 3; 3 for many targets.
   folds: null
   # How many times random folds are drawn; the scheme `repeated` reads 1 as 3.
   repeats: 1

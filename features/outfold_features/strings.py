@@ -12,6 +12,7 @@ from outfold_features.frames import floats
 
 SEPARATORS = "/_-,.|:;#@"
 # A character separates the pieces of a code if this share of the values holds it.
+STRAY_SHARE = 0.01  # of a numeric piece's codes may be something else, and become null
 REGULAR_SHARE = 0.8
 IRREGULAR_PIECES = {"letters": r"^(\p{L}+)", "prefix": r"^(.*\S)\s+\d+$", "number": r"(\d+)\D*$"}
 PATTERNS = {"words": r"\S+", "digits": r"\d", "capitals": r"\p{Lu}", "punctuation": r"[\p{P}\p{S}]"}
@@ -24,7 +25,7 @@ def distinct_texts(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
 
 @dataclass(eq=False)
 class SplitCode(Step):
-    """The pieces of codes such as `B/12/S`: numbers where a piece is always digits, and categories otherwise.
+    """The pieces of codes such as `B/12/S`: numbers where a piece is nearly always digits, and categories otherwise.
 
     Codes without a regular separator, such as `C85` or `A/5 21171`, give their leading letters, the
     words before their trailing number, and that number. Constant and repeated pieces are left out,
@@ -65,7 +66,8 @@ class SplitCode(Step):
 
 def _piece_type(piece: pl.Series) -> pl.DataType:
     # Beyond 15 digits a model's floats would merge different codes.
-    return pl.Int64() if piece.str.contains("^[0-9]{1,15}$").all() else pl.Enum(piece.drop_nulls().unique().sort())
+    others = (~piece.str.contains("^[0-9]{1,15}$")).sum()
+    return pl.Int64() if others <= STRAY_SHARE * piece.count() else pl.Enum(piece.drop_nulls().unique().sort())
 
 
 def _separators(texts: pl.Series) -> str:

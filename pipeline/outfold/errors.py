@@ -11,6 +11,17 @@ class OutfoldError(Exception):
     """Something the user can put right. The message names the file or key, the value and the remedy."""
 
 
+class ModelError(OutfoldError):
+    """A library failed in a fit."""
+
+    def __init__(self, model: str, cause: str) -> None:
+        super().__init__(model, cause)  # as they are, so that a worker can send it back
+        self.model, self.cause = model, cause
+
+    def __str__(self) -> str:
+        return f'the model "{self.model}" failed: {self.cause}'
+
+
 class ClusterError(OutfoldError):
     """A fault of the cluster, which says nothing of the model that met it."""
 

@@ -1,6 +1,7 @@
 """How a command's process starts and ends."""
 
 import gc
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -16,6 +17,11 @@ def run_to_exit(command: Callable[[], object]) -> NoReturn:
     # Read by the libraries as they load: idle threads must not spin, and BLAS must not start a pool of its own.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Fits in threads race for the list of warning filters, which scikit-learn's forests then complain of.
+    logging.captureWarnings(True)
+    complaints = logging.getLogger("py.warnings")
+    complaints.addHandler(logging.StreamHandler())
+    complaints.addFilter(lambda record: "sklearn.utils.parallel.delayed" not in record.getMessage())
     # Importing the libraries makes a million objects, which the collector would walk again and again.
     gc.set_threshold(200_000)
     try:

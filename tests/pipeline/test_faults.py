@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from projects import TO_SUBMISSION, change, command, contents, run, stored, write_custom
+from projects import TO_SUBMISSION, change, command, contents, make_project, run, scores, stored, write_custom
 
 from outfold.errors import OutfoldError
 from outfold.project import Project
@@ -160,3 +160,16 @@ def test_an_interrupted_run_goes_on_from_its_finished_folds(project, tmp_path, s
     assert run(project) == run(undisturbed)
     assert finished < stored(project)
     assert len(stored(project) - finished) == 1
+
+
+def test_a_model_on_auto_may_fail_without_losing_the_submission(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError("out of order")
+
+    monkeypatch.setattr("xgboost.Booster", refuse)
+    project = make_project(tmp_path, models={"xgboost": {"use": "auto"}, "linear": {}})
+    run(project)
+    assert list(scores(project)["models"]) == ["linear"]
+    change(project, models={"xgboost": {"use": True}, "linear": {}})
+    with pytest.raises(OutfoldError, match='"xgboost" failed: RuntimeError: out of order'):
+        run(project)

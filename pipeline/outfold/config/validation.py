@@ -26,7 +26,7 @@ class ValidationConfig(Section):
     scheme: Scheme = "auto"
     """auto (like the test set), kfold, stratified, grouped, forward, holdout, or another in docs/validation.md."""
     folds: int | None = Field(default=None, ge=2)
-    """Number of folds; null means 8 under 3,000 rows, 5 under 30,000, 4 under a million, else 3."""
+    """Number of folds; null means 8 under 3,000 rows, 5 under 30,000, 4 under a million, else 3; 3 for many targets."""
     repeats: int = Field(default=1, ge=1)
     """How many times random folds are drawn; the scheme `repeated` reads 1 as 3."""
     gap: float | None = Field(default=None, ge=0, allow_inf_nan=False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from outfold.errors import OutfoldError
+from outfold.errors import ModelError, OutfoldError
 from outfold.execution.adjustments import balanced, transformed, with_pseudo_labels
 from outfold.execution.candidate import Fit
 from outfold.execution.dataset import Dataset
@@ -59,7 +59,7 @@ def fit_fold(dataset: Dataset, fit: Fit, threads: int = 1, device: str = "cpu") 
         raise
     except Exception as fault:
         # Each library has exceptions of its own, and any of them means that this model cannot run.
-        raise OutfoldError(f'the model "{candidate.name}" failed: {type(fault).__name__}: {fault}') from fault
+        raise ModelError(candidate.name, f"{type(fault).__name__}: {fault}") from fault
 
     def mean_at(stop: Stop) -> np.ndarray:
         near = (min(stops, key=lambda other: abs(other.at - stop.at)) for stops in others)
@@ -84,6 +84,8 @@ def _kept_stops(dataset: Dataset, fit: Fit, data: FoldData, run: Run) -> list[St
     weights = None if dataset.weights is None else dataset.weights[valid]
     family = find_family(fit.candidate.family)
     patience = family.patience + run.fine * (2 if family.boosts else 1)
+    # The probe only compares features, and need not wait for the last gains.
+    progress = 1e-3 if run.explain else 1e-4
     kept: list[Stop] = []
     lowest, since = math.inf, 0
     for stop in _stops(dataset, fit, data, run):
@@ -97,7 +99,7 @@ def _kept_stops(dataset: Dataset, fit: Fit, data: FoldData, run: Run) -> list[St
                 break
         else:
             loss = judge.loss(stop.predictions[: len(valid)], weights)
-            since = 0 if loss < lowest * (1 - 1e-4) else since + 1
+            since = 0 if loss < lowest * (1 - progress) else since + 1
             if loss < lowest:
                 kept = [stop, *kept] if run.fine else [stop]
             elif run.fine:

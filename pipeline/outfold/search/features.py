@@ -35,6 +35,7 @@ PROBE_SHARE = 0.17
 # Cells times outputs that a probe fit gets through in a second, about.
 CELLS_A_SECOND = 3.3e6
 FEWEST_SEARCH_ROWS = 15_000
+MOST_PROBE_FITS = 40
 MOST_LEAVES = 128
 USUAL_REACH = 10.0
 SCREEN_ROWS = 20_000
@@ -44,9 +45,10 @@ def make_plan(
     whole: Source, config: FeaturesConfig, budget: BudgetConfig, store: FoldStore, deadline: Deadline
 ) -> Plan:
     effort, prepared = effort_for(budget), whole.prepared
-    rows, seconds, fold_count = effort.search_rows, None, len(probe_folds(prepared.folds))
+    rows, seconds, heads = effort.search_rows, None, Heads.of(prepared.truth, whole.loss).each
+    fold_count = len(probe_folds(prepared.folds))
     if deadline.exists:
-        heads = Heads.of(prepared.truth, whole.loss).each
+        fold_count = min(fold_count, max(1, MOST_PROBE_FITS // len(heads)))
         fits = fold_count * len(heads)
         seconds = max(0.05, round(PROBE_SHARE * deadline.left() * min(cores(), fits) / fits, 2))
         cells_a_row = (len(prepared.kinds) + 20) * heads[0].outputs

@@ -28,8 +28,8 @@ class Slot:
 
 
 def _linear_pays(shape: Shape) -> bool:
-    """Many classes multiply its cost, and only on text does it then keep up with trees."""
-    return shape.rows * shape.outputs**2 <= 2_000_000 or shape.has_text
+    """Many classes multiply its cost, and only on text or few rows does it then keep up with trees."""
+    return shape.rows * shape.outputs**2 <= 2_000_000 or shape.rows <= 5_000 or shape.has_text
 
 
 SLOTS = {
@@ -38,7 +38,7 @@ SLOTS = {
     "linear": Slot(share=1.2, least=0.3, counts=(1, 3, 4), suits=_linear_pays),
     "lightgbm": Slot(share=2.0, least=1.0, counts=(1, 3, 5)),
     "catboost": Slot(share=1.8, least=1.5, counts=(0, 1, 2)),
-    "kernel": Slot(share=0.6, least=2.0, setup=0.25, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 30_000),
+    "kernel": Slot(share=0.6, least=3.0, setup=0.25, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 30_000),
     "extra_trees": Slot(share=0.5, least=1.5, counts=(0, 1, 2), suits=lambda shape: shape.rows <= 50_000),
     "svm": Slot(share=0.5, least=2.0, counts=(0, 1, 2), suits=lambda shape: shape.regression and shape.rows <= 3_000),
     "knn": Slot(share=0.3, least=1.0, counts=(0, 0, 1), suits=lambda shape: shape.rows <= 3_000),

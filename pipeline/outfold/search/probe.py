@@ -17,7 +17,7 @@ from outfold.task import Folds
 
 RATE = 0.15
 MOST_FOLDS = 8
-ENOUGH_ROWS = 16_000
+ENOUGH_ROWS = 100_000
 ENOUGH_UNITS = 12
 SMALL_TABLE = 3_000
 

@@ -76,7 +76,11 @@ class Timetable:
     def _first_launch(self, entry: Entry, later: list[Entry]) -> None:
         def seconds_each(rivals: list[Entry]) -> float:
             portion = entry.slot.share / sum(other.slot.share for other in [entry, *rivals])
-            return self._affordable() * portion * (FIRST_ROUND if rivals else 1)
+            affordable = self._affordable()
+            if rivals:
+                return affordable * portion * FIRST_ROUND
+            # The last in line leaves half to the second round, if anything could run in it.
+            return affordable / 2 if len(self.in_use) > 1 and affordable > 2 * self._least(entry) else affordable
 
         # When time is short, fewer models run and those finish: the last in line give way first.
         affordable, rivals = self._affordable(), list(later)
@@ -93,7 +97,10 @@ class Timetable:
 
     def _later_launch(self, open_entries: list[Entry]) -> bool:
         affordable = self._affordable()
-        done = {name: [f.result() for f in futures if f.done()] for name, futures in self.launched.items()}
+        done = {
+            name: [future.result() for future in futures if future.done() and not future.exception()]
+            for name, futures in self.launched.items()
+        }
         able = [
             entry
             for entry in open_entries

@@ -1,11 +1,13 @@
 """Out-of-fold and test predictions of every base model and finished trial."""
 
 import logging
-from concurrent.futures import as_completed
+from concurrent.futures import Future, as_completed
 from dataclasses import asdict, replace
 
 from outfold.digests import digest
+from outfold.errors import ModelError
 from outfold.execution.candidate import Candidate
+from outfold.execution.outcome import Outcome
 from outfold.execution.runner import Runner
 from outfold.files import read_json
 from outfold.members import Member, save_members
@@ -36,12 +38,24 @@ def run(context: Context) -> None:
                 context.project.plans / f"train-{digest(dict(dataset.keys), budget.time_limit, budget.device)}.json"
             )
             futures = Timetable(runner, in_use, context.plan.fit_seconds, deadline, record).run() + futures
-        for outcome in (future.result() for future in as_completed(futures)):
-            log.info("%-24s loss %.5g in %.1f s", outcome.candidate.name, outcome.loss, outcome.seconds)
+        _wait_for(futures, [entry.name for entry in in_use if entry.required or entry.model.params])
         log.info("Made %d fits; the rest were in the store.", runner.fitted)
     members = {}
-    for outcome in (future.result() for future in futures):
+    for outcome in (future.result() for future in futures if not future.exception()):
         about = {"candidate": asdict(outcome.candidate), "seconds": round(outcome.seconds, 2), "folds": outcome.keys}
         name = outcome.candidate.name
         members[name + "_" * (name in members)] = Member(context.prepared.own(outcome.predictions), about)
     save_members(members, context.out)
+
+
+def _wait_for(futures: list[Future[Outcome]], required: list[str]) -> None:
+    """A model that the user neither asked for nor configured may fail, as long as another is left."""
+    for future in as_completed(futures):
+        try:
+            outcome = future.result()
+        except ModelError as fault:
+            if fault.model in required or all(other.exception() for other in futures):
+                raise
+            log.warning("%s. The run goes on without it.", fault)
+        else:
+            log.info("%-24s loss %.5g in %.1f s", outcome.candidate.name, outcome.loss, outcome.seconds)

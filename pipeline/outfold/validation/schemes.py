@@ -16,6 +16,7 @@ from outfold.validation.layout import Layout
 from outfold.validation.stretches import time_blocks
 
 FOLDS_UNDER_ROWS = {3_000: 8, 30_000: 5, 1_000_000: 4}
+MANY_TARGETS = 12  # each is a fit of its own on each fold
 MOST_WINDOWS = 4
 MOST_FOLDS = 2_000
 STRATIFIED_BY = {"regression": "quantile of the target", "multilabel": "combination of labels"}
@@ -35,6 +36,8 @@ class Request:
 
     @property
     def usual_count(self) -> int:
+        if len(self.truth.task.targets) > MANY_TARGETS:
+            return 3
         return next((count for rows, count in FOLDS_UNDER_ROWS.items() if self.size < rows), 3)
 
     def count(self, available: int, what: str) -> int:
