@@ -1,4 +1,4 @@
-"""Time and memory of understanding a large CSV, beside `polars.read_csv` alone.
+"""Time and memory of the `prepare` stage on a large CSV, beside `polars.read_csv` alone.
 
 python benchmarks/prepare.py [--megabytes 1000]
 """
@@ -14,14 +14,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from outfold.config.data import DataConfig
-from outfold.tables import load_competition
-from outfold.task import Expects
+from outfold.project import Project
+from outfold.stages.runner import run_stages
 
 BLOCK_ROWS = 100_000
 READERS = {
-    "polars.read_csv": lambda raw: pl.read_csv(raw / "train.csv"),
-    "outfold": lambda raw: load_competition(raw, DataConfig(), Expects(target="classes", answer="probabilities")),
+    "polars.read_csv": lambda root: pl.read_csv(Project.at(root).raw / "train.csv"),
+    "prepare": lambda root: run_stages(Project.at(root), ["prepare"]),
 }
 
 
@@ -53,9 +52,9 @@ def write_competition(raw: Path, megabytes: int) -> None:
     test.select("id", y=0.5).write_csv(raw / "sample_submission.csv")
 
 
-def measure(reader: str, raw: Path) -> None:
+def measure(reader: str, root: Path) -> None:
     start = time.perf_counter()
-    READERS[reader](raw)
+    READERS[reader](root)
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(seconds, peak)
@@ -70,8 +69,11 @@ def main() -> None:
         measure(given.measure[0], Path(given.measure[1]))
         return
     with tempfile.TemporaryDirectory() as folder:
-        write_competition(Path(folder), given.megabytes)
-        size = Path(folder, "train.csv").stat().st_size
+        project = Project.at(Path(folder))
+        project.raw.mkdir(parents=True)
+        project.params.write_text("metric: auc\n")
+        write_competition(project.raw, given.megabytes)
+        size = (project.raw / "train.csv").stat().st_size
         print(f"train.csv: {size / 1e6:,.0f} MB")
         times: list[float] = []
         for reader in READERS:  # each in a process of its own, for its peak memory

@@ -1,3 +1,4 @@
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -98,3 +99,37 @@ def test_a_target_of_pure_noise_stays_at_chance(tmp_path):
     project = make_project(tmp_path, rows, features={}, models={"lightgbm": {}, "linear": {}})
     run(project)
     assert scores(project)["cv"] == pytest.approx(0.5, abs=0.045)  # three standard errors on 1,500 rows
+
+
+def test_adversarial_validation_names_the_column_that_moved(tmp_path, caplog, monkeypatch):
+    rows = planted().with_columns(noise=pl.col("noise") + 2 * (pl.col("id") >= ROWS * 3 // 4))
+    monkeypatch.setattr(logging.getLogger("outfold"), "propagate", True)
+    with caplog.at_level(logging.INFO, "outfold"):
+        run(make_project(tmp_path, rows))
+    [line] = [line for line in caplog.messages if line.startswith("Adversarial")]
+    assert line.endswith('by "noise".')
+
+
+def test_numbers_that_name_things_are_encoded_as_identifiers(tmp_path):
+    random = np.random.default_rng(0)
+    user, item = random.integers(0, 300, (2, 12_000))
+    logit = random.normal(size=300)[user] + random.normal(size=300)[item]
+    y = (logit + random.logistic(size=len(user)) > 0).astype(int)
+    rows = pl.DataFrame({"id": np.arange(len(y)), "user": user * 7, "item": item * 3, "y": y})
+    settings = {"budget": {"preset": "standard"}, "tune": {"trials": 0}, "features": {}}
+    project = make_project(tmp_path, rows, models={"linear": {}}, **settings)
+    run(project)
+    assert Plan.load(project.made_by("features") / "plan.json").trials[0].columns.keys() >= {"user", "item"}
+    assert scores(project)["cv"] > 0.72
+
+
+def test_the_linear_model_sees_every_level_of_rows_that_repeat_in_a_cycle(tmp_path):
+    """Every nth row of this table would be the same shop."""
+    shop = np.arange(60_000) % 12
+    y = shop % 5 + np.random.default_rng(0).normal(0, 0.1, len(shop))
+    rows = pl.DataFrame({"id": np.arange(len(y)), "day": np.arange(len(y)) // 12, "shop": shop.astype(str), "y": y})
+    rows = rows.with_columns(shop="shop " + pl.col("shop"))
+    settings = {"validation": {"scheme": "forward", "folds": 2}, "data": {"target": ["y"], "time": "day"}}
+    project = make_project(tmp_path, rows, metric="rmse", models={"linear": {}}, **settings)
+    run(project)
+    assert scores(project)["cv"] < 0.15

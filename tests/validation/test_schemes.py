@@ -65,7 +65,7 @@ def test_regression_folds_have_closer_means_than_shuffled_ones():
 def test_the_rarest_label_reaches_every_fold(labels):
     y = np.random.default_rng(0).random((800, labels)) < 0.3
     y[:, 2] = np.arange(800) < 16
-    assert all(1 <= y[split.valid, 2].sum() <= 3 for split in folds_of({}, truth_of(y, "multilabel")).splits)
+    assert all(1 <= y[split.valid, 2].sum() <= 3 for split in folds_of({}, truth_of(y, "multilabel"), folds=8).splits)
 
 
 @pytest.mark.parametrize("groups", [60, 3_000])
@@ -154,3 +154,8 @@ def test_leave_one_out_is_refused_on_a_large_table():
 def test_a_fold_column_needs_its_scheme(settings):
     with pytest.raises(ValidationError, match="column"):
         ValidationConfig(**settings)
+
+
+def test_many_targets_get_few_folds():
+    y = np.random.default_rng(0).random((800, 80)) < 0.3
+    assert len(folds_of({}, truth_of(y, "multilabel")).splits) == 3

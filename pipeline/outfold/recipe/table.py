@@ -115,12 +115,7 @@ def _with_runaways(columns: tuple[Column, ...], values: np.ndarray, train_rows: 
 def _key_codes(bench: Workbench) -> np.ndarray:
     from outfold_features.codes import key_codes
 
-    keys: dict[tuple[str, ...], None] = {}
-    if len(bench.frame) <= MOST_ROWS_FOR_KEYS:
-        for bound in bench.fold_steps:
-            if bound.step.step == "target_mean":
-                listed = bound.step.options.get("keys") or bound.columns
-                keys |= dict.fromkeys((key,) if isinstance(key, str) else tuple(key) for key in listed)
+    keys = bench.mean_keys if len(bench.frame) <= MOST_ROWS_FOR_KEYS else []
     codes = np.empty((len(bench.frame), len(keys)), np.int32)
     for position, key in enumerate(keys):
         codes[:, position] = key_codes(bench.frame, key)[0]

@@ -36,6 +36,13 @@ class Workbench:
     def recipe(self) -> FeatureSet:
         return FeatureSet(steps=list(self.steps), hide=list(self.hide))
 
+    @property
+    def mean_keys(self) -> list[tuple[str, ...]]:
+        """The keys that have a target mean, each once."""
+        means = (bound for bound in self.fold_steps if bound.step.step == "target_mean")
+        listed = (key for bound in means for key in bound.step.options.get("keys") or bound.columns)
+        return list(dict.fromkeys((key,) if isinstance(key, str) else tuple(key) for key in listed))
+
     def visible(self, *kinds: ColumnKind) -> list[str]:
         return [name for name, kind in self.kinds.items() if name not in self.hidden and kind in kinds]
 

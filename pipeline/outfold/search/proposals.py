@@ -65,12 +65,7 @@ class Proposer:
         self._codes: dict[str, Codes] = {}
         values = {name: self.codes((name,))[1] for name in self.columns}
         self.numbers = [name for name in self.columns if bench.kinds[name] == "number" and values[name] > 2]
-        self.encoded = {
-            (key,) if isinstance(key, str) else tuple(key)
-            for bound in bench.fold_steps
-            if bound.step.step == "target_mean"
-            for key in bound.step.options.get("keys") or bound.columns
-        }
+        self.encoded = set(bench.mean_keys)
         # What stands for each column in a combination: itself if its values repeat, and a number's bins.
         self.members: list[str] = []
         self.coarser: list[str] = []

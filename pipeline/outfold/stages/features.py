@@ -11,6 +11,7 @@ from outfold.search.features import make_plan
 from outfold.search.plan import Plan
 from outfold.stages.context import Context
 from outfold.terminal import progress
+from outfold.validation import adversarial
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +33,22 @@ def run(context: Context) -> None:
         with progress("features", deadline=deadline):
             plan = make_plan(source, config.features, config.budget, context.store, deadline)
         plan.save(remembered)
+    _name_what_tells_test_apart(context)
     if plan.recipe.hide:
         log.info("Hidden from the models: %d of the columns, listed in recipe.yaml.", len(plan.recipe.hide))
     save_dataset(source.planned(plan, config.features.sets), context.out)
     plan.save(context.out / "plan.json")
     (context.out / "recipe.yaml").write_text(recipe_text(plan.recipe), encoding="utf-8")
+
+
+def _name_what_tells_test_apart(context: Context) -> None:
+    """Adversarial validation. It is done here because this stage has LightGBM loaded."""
+    prepared = context.prepared
+    kinds = {name: kind for name, kind in prepared.kinds.items() if name not in (prepared.id, *prepared.unused)}
+    found = adversarial(prepared.rows, kinds, prepared.train_rows, context.config.seed) if kinds else None
+    if found and found.columns:
+        names = ", ".join(f'"{name}"' for name in found.columns)
+        log.info("Adversarial validation tells test from train with an AUC of %.2f, by %s.", found.auc, names)
 
 
 def recipe_text(recipe: FeatureSet) -> str:
