@@ -98,7 +98,8 @@ def admitted(members: Mapping[str, Predictions], judge: Judge, config: BlendConf
 def paired_t(judge: Judge, challenger: Predictions, holder: Predictions) -> tuple[float, int]:
     """Student's t of the challenger's gain in the metric over disjoint batches of rows, and its degrees of freedom."""
     units = judge.truth.groups if judge.folds.units is None else judge.folds.units
-    batches = deal(judge.rows, units, TEST_BATCHES, judge.folds.forward)
+    # The rows of one window of the future share its surprises, so a window is one batch.
+    batches = judge.parts[judge.rows] if judge.folds.forward else deal(judge.rows, units, TEST_BATCHES, forward=False)
     first, second = judge.oof_answers(challenger), judge.oof_answers(holder)
     differences = []
     for rows in (judge.rows[batches == batch] for batch in range(batches.max() + 1)):

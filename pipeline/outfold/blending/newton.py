@@ -113,10 +113,11 @@ def descend(objective: Objective, blocks: list[Block], prior: Prior, point: np.n
     return Solution(point=point, hessian=here.hessian, pull=pull, noise=1.0)
 
 
-def dispersion(objective: Objective, blocks: list[Block], solution: Solution) -> float:
+def dispersion(objective: Objective, blocks: list[Block], solution: Solution, forward: bool) -> float:
     """How much noisier the evidence for a weight is than the loss assumes: rows of a unit move together, tails are fat.
 
     It is the variance of the gradient, summed within units, over the curvature, along the way to a typical member.
+    Forward in time, whatever surprised the models lasts through a whole window, so windows are tried as units too.
     """
     count = len(blocks[0].x)
     shares = solution.point[:count] / solution.point[:count].sum()
@@ -124,15 +125,20 @@ def dispersion(objective: Objective, blocks: list[Block], solution: Solution) ->
     rows = np.hstack([np.einsum("mrk,rk->mr", block.x, objective.slopes(block, solution.point)) for block in blocks])
     rows -= shares @ rows
     rows -= rows.mean(axis=1, keepdims=True)
-    if units := [block.units for block in blocks if block.units is not None]:
-        codes = np.concatenate(units)
-        rows = np.array([np.bincount(codes, member) for member in rows])
+    units = [block.units for block in blocks if block.units is not None]
+    sums = np.array([np.bincount(np.concatenate(units), member) for member in rows]) if units else rows
+    variances = (sums**2).sum(axis=1)
+    if forward and (windows := len({block.part for block in blocks})) > 1:
+        parts = np.concatenate([np.full(len(block.y), block.part) for block in blocks])
+        sums = np.array([np.bincount(parts, member) for member in rows])
+        # Corrected once for the mean taken out, and once more because so few windows usually show too little spread.
+        variances = np.maximum(variances, (sums**2).sum(axis=1) * (windows / (windows - 1)) ** 2)
     curvatures = np.einsum("ij,ij->i", ways @ solution.hessian[:count, :count], ways)
     usable = curvatures > 1e-6
-    return max(1.0, float(np.median((rows**2).sum(axis=1)[usable] / curvatures[usable]))) if usable.any() else 1.0
+    return max(1.0, float(np.median(variances[usable] / curvatures[usable]))) if usable.any() else 1.0
 
 
-def fit_weights(blocks: list[Block], loss: Loss, shrinkage: float) -> Solution:
+def fit_weights(blocks: list[Block], loss: Loss, shrinkage: float, forward: bool) -> Solution:
     count, _, outputs = blocks[0].x.shape
     classifies, start = loss.name == "logloss", np.full(count, 1 / count)
     objective: Objective
@@ -142,9 +148,9 @@ def fit_weights(blocks: list[Block], loss: Loss, shrinkage: float) -> Solution:
         objective = value_loss = ValueLoss(loss, blocks)
         start = value_loss.start.clip(min=LEAST_WEIGHT)
     solution = descend(objective, blocks, Prior(count, shrinkage, not classifies), start)
-    if classifies and blocks[0].units is None:
+    if classifies and blocks[0].units is None and not forward:
         return solution
-    noise = dispersion(objective, blocks, solution)
+    noise = dispersion(objective, blocks, solution, forward)
     if noise > 1.1:
         solution = descend(objective, blocks, Prior(count, shrinkage * noise, not classifies), solution.point)
     return Solution(point=solution.point, hessian=solution.hessian, pull=solution.pull, noise=noise)

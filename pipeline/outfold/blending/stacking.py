@@ -58,8 +58,9 @@ def fit_target(panel: Panel, truth: Truth, columns: slice) -> TargetFit:
             )
     if len({block.part for block in blocks}) < 2:
         raise OutfoldError("params.yaml: data.weight is zero in all folds but one; give more rows a weight.")
+    forward = judge.folds.forward
     solutions = [
-        fit_weights([block for block in blocks if block.part != part], judge.loss, panel.config.shrinkage)
+        fit_weights([block for block in blocks if block.part != part], judge.loss, panel.config.shrinkage, forward)
         for part in range(len(judge.part_rows) + 1)
     ]
     return TargetFit(columns=columns, scale=scale, centres=centres, solutions=solutions)
