@@ -375,10 +375,10 @@ def test_submissions_are_blended():
 def test_a_few_windows_that_disagree_leave_a_forecast_near_equal_weights():
     """Each member is off by a level that changes with the window, so thousands of rows are three observations."""
     truth, _, members = simulate("regression", rows=6000, noises=(0.1, 0.1))
-    levels = {"m0": [0.1, -0.1, 0.2], "m1": [0.2, -0.2, 1.5]}
+    levels = {"m0": [0.1, 0.6, 0.1], "m1": [0.9, 0.0, 0.9]}
     members = {name: replace(m, oof=m.oof + np.repeat(levels[name], 2000)[:, None]) for name, m in members.items()}
     windows = np.split(np.arange(6000), 3)
     plain, forecast = (run("rmse", truth, members, folds_of(6000, windows, forward=f)) for f in (False, True))
-    assert plain.blends["stacking"].weights["m1"] < 0.05
-    assert forecast.blends["stacking"].weights["m1"] > 0.15
+    assert plain.blends["stacking"].weights["m1"] < 0.2
+    assert forecast.blends["stacking"].weights["m1"] > 0.25
     assert forecast.chosen == "stacking"
