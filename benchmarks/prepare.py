@@ -71,7 +71,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         project = Project.at(Path(folder))
         project.raw.mkdir(parents=True)
-        project.params.write_text("metric: auc\n")
+        project.params.write_text("metric: auc\nmodels: {lightgbm: {}}\n")
         write_competition(project.raw, given.megabytes)
         size = (project.raw / "train.csv").stat().st_size
         print(f"train.csv: {size / 1e6:,.0f} MB")
