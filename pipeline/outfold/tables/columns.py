@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -21,6 +23,7 @@ STRAY_SHARE = 0.02
 # Digits with few letters, or with a month's name: cheap to test, and most columns of labels fail.
 NUMBER_OR_DATE = r"^([A-Z]{3})?\P{L}*\d([eET]\P{L}+)?\P{L}*([A-Z]{1,4}\P{L}*|[ap]m)?$|\d:\d\d|(?i:[a-z]{3})\W.*\d\d$"
 READERS = {"number": read_numbers, "date": read_dates}
+COLUMNS_AT_ONCE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +46,22 @@ class Typist:
         self.near_misses: dict[str, str] = {}
 
     def typed(self, columns: Iterable[pl.Series]) -> pl.DataFrame:
-        """Columns come one at a time, so that the text of each can be freed as soon as it is read."""
-        read: dict[str, pl.Series | _Unsettled] = {}
-        for column in columns:
+        """Columns come a few at a time, so that the text of each can be freed as soon as it is read."""
+
+        def whole(column: pl.Series) -> pl.Series | _Unsettled:
             values = self._read(column)
-            read[column.name] = values if isinstance(values, _Unsettled) else values.rechunk()
+            return values if isinstance(values, _Unsettled) else values.rechunk()
+
+        read: dict[str, pl.Series | _Unsettled] = {}
+        waiting = iter(columns)
+        with ThreadPoolExecutor(COLUMNS_AT_ONCE) as pool:
+            while batch := list(islice(waiting, COLUMNS_AT_ONCE)):
+                read.update(zip((column.name for column in batch), pool.map(whole, batch), strict=True))
+        # Threads end in any order; the notes follow the columns'.
+        self.near_misses = {name: self.near_misses[name] for name in read if name in self.near_misses}
+        for what in sorted(self.changes):
+            counts = self.changes.pop(what)
+            self.changes[what] = {name: counts[name] for name in read if name in counts} | counts
         return pl.DataFrame(
             {name: self._settled(column) if isinstance(column, _Unsettled) else column for name, column in read.items()}
         )

@@ -61,12 +61,10 @@ def _centred(y: np.ndarray, truth: Truth) -> np.ndarray:
 def _repeated_rows(table: pl.DataFrame, fold: np.ndarray) -> list[str]:
     """Rows of few, coarse columns coincide anyway: only far more repeats than in mismatched columns are news."""
     train_rows, test_rows = len(fold), len(table) - len(fold)
-    across, in_test = _count_repeats(table, fold)
+    across, in_test = _count_repeats(table.hash_rows().to_numpy(), fold)
     if across < LEAST_SHARE * train_rows and in_test <= LEAST_SHARE * test_rows:
         return []
-    random = np.random.default_rng(0)
-    mismatched = table.select(pl.nth(k).shuffle(int(random.integers(2**32))) for k in range(table.width))
-    across_by_chance, in_test_by_chance = _count_repeats(mismatched, fold)
+    across_by_chance, in_test_by_chance = _repeats_by_chance(table, fold)
     warnings = []
     if across > max(LEAST_SHARE * train_rows, TIMES_CHANCE * (across_by_chance + 2)):
         effect = (
@@ -82,10 +80,23 @@ def _repeated_rows(table: pl.DataFrame, fold: np.ndarray) -> list[str]:
     return warnings
 
 
-def _count_repeats(table: pl.DataFrame, fold: np.ndarray) -> tuple[int, int]:
+def _repeats_by_chance(table: pl.DataFrame, fold: np.ndarray) -> tuple[int, int]:
+    """With each column shuffled apart. Further columns only lower the counts, so it ends once they are zero."""
+    random, hashes = np.random.default_rng(0), np.zeros(len(table), np.uint64)
+    for number, column in enumerate(table, start=1):
+        hashes += random.permutation(column.hash(number).to_numpy())
+        if number.bit_count() == 1 and _count_repeats(hashes, fold) == (0, 0):
+            break
+    return _count_repeats(hashes, fold)
+
+
+def _count_repeats(hashes: np.ndarray, fold: np.ndarray) -> tuple[int, int]:
     """Training rows with a twin in another fold, and test rows with a twin in train."""
-    hashes = table.hash_rows()
-    train = pl.DataFrame({"row": hashes[: len(fold)], "fold": fold})
-    twins = train.filter(pl.col("row").is_duplicated())
-    across = twins.select((pl.col("fold").min() != pl.col("fold").max()).over("row"))["fold"].sum()
-    return int(across), int(hashes[len(fold) :].is_in(train["row"].implode()).sum())
+    # The fold takes a hash's lowest bits, so that one sort brings twins together in the order of their folds.
+    folds = (fold - fold.min()).astype(np.uint64)
+    bits = int(folds.max()).bit_length()
+    marked = np.sort(hashes[: len(fold)] >> bits << bits | folds)
+    train, test = marked >> bits, np.sort(hashes[len(fold) :] >> bits)
+    edges = np.flatnonzero(np.r_[True, train[1:] != train[:-1], True])
+    across = np.diff(edges)[marked[edges[:-1]] != marked[edges[1:] - 1]].sum()
+    return int(across), int((train[train.searchsorted(test).clip(max=len(train) - 1)] == test).sum())
