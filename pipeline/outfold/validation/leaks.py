@@ -81,12 +81,13 @@ def _repeated_rows(table: pl.DataFrame, fold: np.ndarray) -> list[str]:
 
 
 def _repeats_by_chance(table: pl.DataFrame, fold: np.ndarray) -> tuple[int, int]:
-    """With each column shuffled apart. Further columns only lower the counts, so it ends once they are zero."""
-    random, hashes = np.random.default_rng(0), np.zeros(len(table), np.uint64)
+    """With each column from another random row. More columns only lower the counts, so it ends once they are slight."""
+    order, hashes = np.random.default_rng(0).permutation(len(table)), np.zeros(len(table), np.uint64)
+    slight = LEAST_SHARE / TIMES_CHANCE / 2 * np.array([len(fold), len(table) - len(fold)])
     for number, column in enumerate(table, start=1):
-        hashes += random.permutation(column.hash(number).to_numpy())
-        if number.bit_count() == 1 and _count_repeats(hashes, fold) == (0, 0):
-            break
+        hashes += column.hash(number).to_numpy()[np.roll(order, number)]
+        if number > 1 and number.bit_count() == 1 and np.all((counts := _count_repeats(hashes, fold)) <= slight):
+            return counts
     return _count_repeats(hashes, fold)
 
 
