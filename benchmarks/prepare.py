@@ -1,10 +1,12 @@
 """Time and memory of the `prepare` stage on a large CSV, beside `polars.read_csv` alone.
 
 python benchmarks/prepare.py [--megabytes 1000]
+
+Each is a process of its own, start-up included. They take turns, and the median of the turns counts.
 """
 
 import argparse
-import resource
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,18 +17,18 @@ import numpy as np
 import polars as pl
 
 from outfold.project import Project
-from outfold.stages.runner import run_stages
 
 BLOCK_ROWS = 100_000
+TURNS = 5
 READERS = {
-    "polars.read_csv": lambda root: pl.read_csv(Project.at(root).raw / "train.csv"),
-    "prepare": lambda root: run_stages(Project.at(root), ["prepare"]),
+    "polars.read_csv": [sys.executable, "-c", "import polars; polars.read_csv('data/raw/train.csv')"],
+    "prepare": ["outfold-stage", "prepare"],
 }
 
 
-def block() -> pl.DataFrame:
+def block(seed: int) -> pl.DataFrame:
     """With the id, 30 columns: fractions (some with gaps), counts, categories, a code, a flag, a date, the target."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
 
     def whole(below: int) -> pl.Series:
         return pl.Series(random.integers(below, size=BLOCK_ROWS))
@@ -42,32 +44,29 @@ def block() -> pl.DataFrame:
 
 
 def write_competition(raw: Path, megabytes: int) -> None:
-    rows, written = block(), 0
+    written = 0
     with (raw / "train.csv").open("wb") as train:
         while train.tell() < megabytes * 10**6:
-            rows.with_row_index("id", written).write_csv(train, include_header=not written)
+            block(seed=written).with_row_index("id", written).write_csv(train, include_header=not written)
             written += BLOCK_ROWS
-    test = rows.with_row_index("id", written)
+    test = block(seed=written).with_row_index("id", written)
     test.drop("y").write_csv(raw / "test.csv")
     test.select("id", y=0.5).write_csv(raw / "sample_submission.csv")
 
 
-def measure(reader: str, root: Path) -> None:
+def measure(command: list[str], folder: str) -> tuple[float, int]:
+    """Seconds, and the peak of resident bytes."""
     start = time.perf_counter()
-    READERS[reader](root)
-    seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(seconds, peak)
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, f"{command} failed"
+    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=1000)
-    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     given = parser.parse_args()
-    if given.measure:
-        measure(given.measure[0], Path(given.measure[1]))
-        return
     with tempfile.TemporaryDirectory() as folder:
         project = Project.at(Path(folder))
         project.raw.mkdir(parents=True)
@@ -75,13 +74,12 @@ def main() -> None:
         write_competition(project.raw, given.megabytes)
         size = (project.raw / "train.csv").stat().st_size
         print(f"train.csv: {size / 1e6:,.0f} MB")
-        times: list[float] = []
-        for reader in READERS:  # each in a process of its own, for its peak memory
-            output = subprocess.check_output([sys.executable, __file__, "--measure", reader, folder])
-            seconds, peak = map(float, output.split())
-            times.append(seconds)
-            memory = f"{peak / 1e6:8,.0f} MB ({peak / size:.1f}× the file)"
-            print(f"{reader:16}{seconds:6.2f} s ({seconds / times[0]:.1f}×){memory}")
+        turns = np.array([[measure(command, folder) for command in READERS.values()] for _ in range(TURNS)])
+        medians = np.median(turns[..., 0], axis=0)
+        for reader, median, (times, peaks) in zip(READERS, medians, turns.transpose(1, 2, 0), strict=True):
+            spread = f"{times.min():.1f} to {times.max():.1f} s"
+            memory = f"{peaks.max() / 1e6:,.0f} MB ({peaks.max() / size:.1f}× the file)"
+            print(f"{reader:16}{median:6.2f} s ({median / medians[0]:.1f}×; {spread}), {memory}")
 
 
 if __name__ == "__main__":

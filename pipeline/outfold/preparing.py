@@ -17,7 +17,7 @@ from outfold.tables import Competition, column_kinds, find_files, load_competiti
 from outfold.tables.names import matches
 from outfold.task import ColumnKind
 from outfold.user_code import with_custom_columns
-from outfold.validation import leak_warnings, make_folds, seal_rows, time_column
+from outfold.validation import leak_warnings, make_folds, request_for, seal_rows, time_column
 
 
 def read_competition(project: Project, config: Config, test_file: Path | None = None) -> Competition:
@@ -33,11 +33,13 @@ def prepare_competition(competition: Competition, project: Project, config: Conf
     id_column = competition.id if competition.id in kinds else None
     roles: dict[str, Any] = {"group": _column("group", data.group, kinds), "time": _column("time", data.time, kinds)}
     roles |= {"seed": config.seed, "id_column": id_column}
-    sealed = seal_rows(everything[:own], kinds, truth, config.validation, **roles)
+    sealed = np.arange(0)
+    if config.validation.sealed:
+        sealed = seal_rows(request_for(everything[:own], kinds, truth, config.validation, **roles))
     kept = np.delete(np.arange(competition.train_rows), sealed)
     everything = _sealed_after_test(everything, competition, sealed)
     rows, train_truth = everything[: own - len(sealed)], truth.take(kept)
-    folds = make_folds(rows, kinds, train_truth, config.validation, **roles)
+    folds = make_folds(request_for(rows, kinds, train_truth, config.validation, **roles))
     unused = _unused(competition, kinds, config)
     usable = {name: kind for name, kind in kinds.items() if name not in unused}
     return Prepared(

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from outfold.task import Task, Truth
-from outfold.validation import ValidationConfig, make_folds
+from outfold.validation import ValidationConfig, make_folds, request_for
 
 
 def truth_of(y, kind="regression", **more):
@@ -34,7 +34,9 @@ def folds_of(columns, truth, *, using=make_folds, seed=0, group=None, time=None,
     rows = pl.DataFrame(columns or {"x": np.zeros(len(truth.y) + 10)})
     id_column = "id" if "id" in rows.columns else None
     config = ValidationConfig(**settings)
-    return using(rows, kinds_of(rows), truth, config, seed=seed, id_column=id_column, group=group, time=time)
+    return using(
+        request_for(rows, kinds_of(rows), truth, config, seed=seed, id_column=id_column, group=group, time=time)
+    )
 
 
 def keeps_apart(folds, keys):

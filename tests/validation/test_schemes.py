@@ -107,7 +107,6 @@ def test_holdout_resembles_test():
 
 
 def test_sealed_rows_resemble_test():
-    assert len(folds_of(PANEL, 320, using=seal_rows)) == 0
     assert folds_of(PANEL, 320, using=seal_rows, sealed=0.1).tolist() == list(range(288, 320))
     entity = np.arange(400) // 10
     assert set(np.bincount(entity[folds_of({"entity": entity}, 320, using=seal_rows, sealed=0.25)])) == {0, 10}

@@ -120,7 +120,7 @@ class Typist:
             or _long_ids(sample)
         ):
             return None
-        numbers = cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
+        numbers = cells.cast(pl.Int64 if whole else pl.Float64, strict=False).rechunk()
         if numbers.null_count() > cells.null_count() and not is_missing(cells.filter(numbers.is_null()).unique()).all():
             return None
         if not whole and "." in "".join(sample.to_list()):
@@ -174,11 +174,11 @@ class Typist:
         return self._finite(self._count("unlike their column's numbers or dates as missing", column.cells, values))
 
     def _labels(self, column: pl.Series) -> pl.Series:
-        cells = column.str.strip_chars()
-        if (cells.str.len_bytes() != cells.str.len_chars()).any():  # é may be one character or two
-            cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+        levels = column.unique()
+        tidy = _tidy(levels)
+        cells = column if tidy.equals(levels) else _tidy(column)
         longest = max(map(len, cell.NEVER_LABELS + cell.MAYBE_LABELS))
-        short = cells.filter(cells.str.len_bytes() <= longest).unique()
+        short = tidy.filter(tidy.str.len_bytes() <= longest).unique()
         lower = short.str.to_lowercase()
         missing, maybe = short.filter(lower.is_in(cell.NEVER_LABELS)), short.filter(lower.is_in(cell.MAYBE_LABELS))
         # A lone NA or None may stand for missing, since no two levels become one; beside other gaps it is a label.
@@ -232,12 +232,20 @@ def _native(column: pl.Series) -> pl.Series:
     return column.cast(pl.Datetime("us")) if dtype.is_temporal() else as_text(column)
 
 
+def _tidy(labels: pl.Series) -> pl.Series:
+    labels = labels.str.strip_chars()
+    if (labels.str.len_bytes() != labels.str.len_chars()).any():  # é may be one character or two
+        return labels.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+    return labels
+
+
 def _finite(column: pl.Series) -> pl.Series:
     if not column.dtype.is_float():
         return column
     # In NumPy, where a call costs far less than in polars: a table may have thousands of columns.
-    fits = np.abs(column.to_numpy()) <= LARGEST
-    return column if fits.sum() == column.count() else blanked(column, pl.Series(~fits))
+    values = column.to_numpy()
+    fits = (values >= -LARGEST) & (values <= LARGEST)
+    return column if np.count_nonzero(fits) == column.count() else blanked(column, pl.Series(~fits))
 
 
 def _mapped(cells: pl.Series, levels: pl.Series, values: pl.Series) -> pl.Series:

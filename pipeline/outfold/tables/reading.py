@@ -49,17 +49,19 @@ def read_table(path: Path, encoding: str | None = None, notes: list[str] | None 
     for column in table:
         if re.fullmatch(r"\*|\^.*\$", column.name, re.DOTALL):  # polars would take it for a choice of columns
             raise OutfoldError(f"{path.name}: the column name {quoted(column.name)} reads as a pattern; rename it.")
-        if column.dtype == pl.String and len(data) > limits.CELL_BYTES:
-            _check_cells(column, path.name)
+    if len(data) > limits.CELL_BYTES:
+        _check_cells(table, path.name)
     return table
 
 
-def _check_cells(column: pl.Series, file: str) -> None:
-    if (long := column.str.len_bytes() > limits.CELL_BYTES).any():
-        raise OutfoldError(
-            f"{file}: row {long.arg_true()[0] + 1} of column {quoted(column.name)} is longer than the limit of "
-            f"{limits.CELL_BYTES:,} bytes a cell; shorten it, or look for a quote that is never closed."
-        )
+def _check_cells(table: pl.DataFrame, file: str) -> None:
+    for longest in table.select(pl.col(pl.String).str.len_bytes().max()):
+        if (longest.item() or 0) > limits.CELL_BYTES:
+            row = (table[longest.name].str.len_bytes() > limits.CELL_BYTES).arg_true()[0] + 1
+            raise OutfoldError(
+                f"{file}: row {row} of column {quoted(longest.name)} is longer than the limit of "
+                f"{limits.CELL_BYTES:,} bytes a cell; shorten it, or look for a quote that is never closed."
+            )
 
 
 def _unpacked(path: Path) -> bytes:

@@ -2,7 +2,7 @@
 
 from outfold.config.validation import ValidationConfig
 from outfold.validation.comparison import Comparison, compare
-from outfold.validation.folds import fold_numbers, make_folds, seal_rows
+from outfold.validation.folds import fold_numbers, make_folds, request_for, seal_rows
 from outfold.validation.future import horizon, time_column
 from outfold.validation.leaks import leak_warnings
 from outfold.validation.shift import Adversary, ColumnDrift, adversarial, drift
@@ -23,6 +23,7 @@ __all__ = [
     "leak_warnings",
     "load_folds",
     "make_folds",
+    "request_for",
     "save_folds",
     "seal_rows",
     "time_column",

@@ -18,10 +18,10 @@ def split_of(fit: np.ndarray, valid: np.ndarray) -> Split:
 
 def places(strata: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Each row's place in a line that is sorted by stratum and shuffled within each."""
-    shuffled = random.permutation(len(strata))
+    shuffled = random.permutation(np.arange(len(strata), dtype=np.int32))
     narrow = strata.astype(np.min_scalar_type(strata.max()))  # NumPy sorts 8 and 16 bits in linear time
-    place = np.empty(len(strata), dtype=np.int64)
-    place[shuffled[np.argsort(narrow[shuffled], kind="stable")]] = np.arange(len(strata))
+    place = np.empty(len(strata), dtype=np.int32)
+    place[shuffled[np.argsort(narrow[shuffled], kind="stable")]] = np.arange(len(strata), dtype=np.int32)
     return place
 
 

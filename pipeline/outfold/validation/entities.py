@@ -10,6 +10,7 @@ from outfold.validation.columns import as_units
 
 FEWEST_GROUPS = 3
 GLANCE = 1_000  # rows of train and of test that rule out most columns at once
+MOST_SEEN = 0.2
 
 # What stands before a code's first separator, and before its last: `07` and `07_B` of `07_B_2`.
 LEADING_PIECES = (r"^([^\W_]+)[\W_]", r"^(.+[\W_][^\W_]+)[\W_]+[^\W_]+$")
@@ -25,11 +26,11 @@ def unseen_entities(
     train, test = (part.gather_every(len(part) // GLANCE + 1) for part in (rows[:train_rows], rows[train_rows:]))
     found = []
     for name, column, piece in _keys(train, kinds, id_column):
-        glanced = _key(train[column], piece).drop_nulls()
-        if _share_seen(glanced, _key(test[column], piece)) > 0.2:
+        glanced, glanced_test = (_key(part[column], piece).drop_nulls() for part in (train, test))
+        if _share_seen(glanced, glanced_test) > MOST_SEEN:
             continue
         key = _key(rows[column], piece)
-        if train_rows > 10 * GLANCE and not _recurs(glanced, key[:train_rows]):
+        if train_rows > 10 * GLANCE and not _may_be_apart(glanced, glanced_test, key[:train_rows]):
             continue
         if _is_kept_apart(key[:train_rows], key[train_rows:]):
             found.append((name, as_units(key[:train_rows])))
@@ -60,9 +61,10 @@ def _share_seen(train: pl.Series, test: pl.Series) -> float:
     return int(test.is_in(train.implode()).sum()) / len(test) if len(test) else 1.0
 
 
-def _recurs(glanced: pl.Series, train: pl.Series) -> bool:
+def _may_be_apart(glanced: pl.Series, glanced_test: pl.Series, train: pl.Series) -> bool:
     """Looking up a few values is far quicker than counting all of a column that is nearly unique."""
-    return int(train.is_in(glanced.implode()).sum()) > 1.03 * len(glanced)
+    found = train.filter(train.is_in(pl.concat([glanced, glanced_test]).implode()))
+    return len(found) > 1.03 * len(glanced) and _share_seen(found, glanced_test) <= MOST_SEEN
 
 
 def _is_kept_apart(train: pl.Series, test: pl.Series) -> bool:

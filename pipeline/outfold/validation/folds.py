@@ -15,7 +15,7 @@ from outfold.validation.schemes import SCHEMES, Request, set_aside, units_of
 log = logging.getLogger(__name__)
 
 
-def make_folds(
+def request_for(
     rows: pl.DataFrame,
     kinds: dict[str, ColumnKind],
     truth: Truth,
@@ -25,33 +25,24 @@ def make_folds(
     id_column: str | None,
     group: str | None,
     time: str | None,
-) -> Folds:
+) -> Request:
     """`rows` holds the training rows of `truth`, then the test rows."""
     layout = find_layout(rows, kinds, len(truth.y), config, id_column=id_column, group=group, time=time)
-    request = Request(rows=rows, truth=truth, config=config, layout=layout, random=np.random.default_rng(seed))
-    folds = SCHEMES["holdout" if config.scheme == "holdout" else layout.scheme](request)
-    _refuse_unusable(folds, truth, config)
+    return Request(rows=rows, truth=truth, config=config, layout=layout, random=np.random.default_rng(seed))
+
+
+def make_folds(request: Request) -> Folds:
+    config = request.config
+    folds = SCHEMES["holdout" if config.scheme == "holdout" else request.layout.scheme](request)
+    _refuse_unusable(folds, request.truth, config)
     if folds.repeats < config.repeats:
         log.warning("validation.repeats is %d, but these folds can be drawn in one way only.", config.repeats)
     return folds
 
 
-def seal_rows(
-    rows: pl.DataFrame,
-    kinds: dict[str, ColumnKind],
-    truth: Truth,
-    config: ValidationConfig,
-    *,
-    seed: int,
-    id_column: str | None,
-    group: str | None,
-    time: str | None,
-) -> np.ndarray:
+def seal_rows(request: Request) -> np.ndarray:
     """Ascending positions of the training rows to hide from everything but the final audit."""
-    if config.sealed == 0:
-        return np.empty(0, dtype=np.int32)
-    layout = find_layout(rows, kinds, len(truth.y), config, id_column=id_column, group=group, time=time)
-    request = Request(rows=rows, truth=truth, config=config, layout=layout, random=np.random.default_rng(seed))
+    config, layout = request.config, request.layout
     sealed = set_aside(request, units_of(request), config.sealed)
     if sealed.sum() < 2:
         raise OutfoldError(

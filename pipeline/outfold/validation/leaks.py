@@ -98,6 +98,8 @@ def _count_repeats(hashes: np.ndarray, fold: np.ndarray) -> tuple[int, int]:
     bits = int(folds.max()).bit_length()
     marked = np.sort(hashes[: len(fold)] >> bits << bits | folds)
     train, test = marked >> bits, np.sort(hashes[len(fold) :] >> bits)
-    edges = np.flatnonzero(np.r_[True, train[1:] != train[:-1], True])
-    across = np.diff(edges)[marked[edges[:-1]] != marked[edges[1:] - 1]].sum()
+    same = train[1:] == train[:-1]
+    twins = marked[np.r_[same, False] | np.r_[False, same]]
+    edges = np.flatnonzero(np.diff(twins >> bits, prepend=~twins[:1], append=~twins[-1:]))
+    across = np.diff(edges)[twins[edges[:-1]] != twins[edges[1:] - 1]].sum()
     return int(across), int((train[train.searchsorted(test).clip(max=len(train) - 1)] == test).sum())
