@@ -59,4 +59,4 @@ def code_digest() -> str:
 def source_digest() -> str:
     specs = (find_spec(package) for package in ("outfold", "outfold_features"))
     folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
-    return digest([files_digest(folder, "*.py") for folder in folders])
+    return digest([files_digest(folder, f"*.{kind}") for folder in folders for kind in ("py", "html", "css")])
