@@ -25,6 +25,8 @@ BLENDERS: dict[str, Callable[[Panel], Mix]] = {
 }
 DEFAULT = "stacking"
 TEST_BATCHES = 30
+# Of the default's score. On millions of rows a paired test supports gains that no leaderboard would show.
+LEAST_GAIN = 2e-5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -115,8 +117,8 @@ def choose(blends: dict[str, Blend], judge: Judge) -> tuple[str, str]:
     sign, holder = 1 if judge.metric.greater_is_better else -1, blends[DEFAULT]
     best = max(blends, key=lambda method: sign * blends[method].score)
     gain = sign * (blends[best].score - holder.score)
-    if not gain > 0:
-        return DEFAULT, f"{DEFAULT} is the default, and no blender scored better"
+    if not gain > LEAST_GAIN * abs(holder.score):
+        return DEFAULT, f"{DEFAULT} is the default, and no blender scored noticeably better"
     t, freedom = paired_t(judge, blends[best].predictions, holder.predictions)
     # One-sided 0.5%, so that six challengers together win by luck under 3% of the time. The terms in `freedom`
     # follow Student's quantile to within a few per cent from three degrees up.
