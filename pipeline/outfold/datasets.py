@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from outfold.config.features import DEFAULT_SET, FeatureSet
 from outfold.digests import digest
 from outfold.execution.dataset import Dataset
-from outfold.files import read_json, write_json
+from outfold.files import read_json, write_array, write_json
 from outfold.heads import Heads
 from outfold.original import extended
 from outfold.prepared import Prepared
@@ -17,6 +18,7 @@ from outfold.recipe.table import FeatureTable
 from outfold.recipe.usual import without_useless
 from outfold.recipe.workbench import Workbench
 from outfold.search.plan import Plan
+from outfold.series import Series, find_series
 from outfold.task import Loss
 
 
@@ -62,7 +64,7 @@ class Source:
         for name, recipe in sets.items():
             start = benches[DEFAULT_SET] if recipe.extends_default else bare
             benches[name] = without_useless(start.following(recipe), self.prepared.id)
-        return source.dataset(benches)
+        return replace(source.dataset(benches), series=find_series(source.prepared))
 
     def _key(self, recipe: FeatureSet) -> str:
         own = self.user_key if any("." in step.step for step in recipe.steps) else None
@@ -83,6 +85,10 @@ class Source:
 
 def save_dataset(dataset: Dataset, folder: Path) -> None:
     about = {"keys": dict(dataset.keys), "seed": dataset.seed, "target_transform": dataset.target_transform}
+    if series := dataset.series:
+        about["dated"] = series.dated
+        write_array(folder / "series.npy", series.codes)
+        write_array(folder / "times.npy", series.times)
     write_json(folder / "sets.json", about | {"loss": vars(dataset.heads.loss)})
     for number, table in enumerate(dataset.tables.values()):
         table.save(folder / f"set_{number}")
@@ -94,4 +100,10 @@ def load_dataset(folder: Path, prepared: Prepared, plan: Plan) -> Dataset:
     if plan.original == "rows":
         prepared = extended(prepared, "rows", [], loss)
     tables = {name: FeatureTable.load(folder / f"set_{number}") for number, name in enumerate(keys)}
-    return Source(prepared=prepared, loss=loss, key="", user_key="", **about)._with(tables, keys)
+    series = None
+    if "dated" in about:
+        codes, times = (np.load(folder / f"{name}.npy") for name in ("series", "times"))
+        series = Series(codes=codes, times=times, dated=about.pop("dated"))
+    return replace(
+        Source(prepared=prepared, loss=loss, key="", user_key="", **about)._with(tables, keys), series=series
+    )

@@ -123,6 +123,16 @@ def test_numbers_that_name_things_are_encoded_as_identifiers(tmp_path):
     assert scores(project)["cv"] > 0.72
 
 
+def test_the_spread_across_like_columns_is_found(tmp_path):
+    random = np.random.default_rng(0)
+    readings = random.normal(size=(3000, 12))
+    y = readings.std(axis=1) + random.normal(0, 0.05, 3000)
+    rows = pl.DataFrame(readings).with_columns(price=1000 * random.random(3000), y=y).with_row_index("id")
+    project = make_project(tmp_path, rows, metric="rmse", features={})
+    run(project)
+    assert scores(project)["cv"] < 0.06 < y.std() / 3
+
+
 def test_the_linear_model_sees_every_level_of_rows_that_repeat_in_a_cycle(tmp_path):
     """Every nth row of this table would be the same shop."""
     shop = np.arange(60_000) % 12

@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from outfold.config.features import DEFAULT_SET
 from outfold.config.section import Section
 
+Level = Literal["recent", "trend"]
+
 
 class Dimension(Section):
     """The values that a sweep may give one parameter: `choices`, or a range, of integers if both ends are."""
@@ -38,6 +40,7 @@ class ModelConfig(Section):
     refit: bool = False
     balance: bool = False
     pseudo_labels: float = Field(default=0.0, ge=0, le=1)
+    level: Level | None = None
 
 
 class TuneConfig(Section):

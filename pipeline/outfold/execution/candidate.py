@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from outfold.config.features import DEFAULT_SET
-from outfold.config.models import ModelConfig
+from outfold.config.models import Level, ModelConfig
 from outfold.models import family_name
 from outfold.models.family import Params
 
@@ -25,13 +25,14 @@ class Candidate:
     refit: bool = False
     balance: bool = False
     pseudo_labels: float = 0.0
+    level: Level | None = None
     explain: bool = False
     code: str | None = None  # a digest of the user's code, if the model may come from it
 
     @classmethod
     def of(cls, entry: str, model: ModelConfig, params: Params, **more: Any) -> "Candidate":
         """A configuration of an entry of `models`."""
-        options = model.model_dump(include={"features", "seeds", "refit", "balance", "pseudo_labels"})
+        options = model.model_dump(include={"features", "seeds", "refit", "balance", "pseudo_labels", "level"})
         options |= {"name": entry, "family": family_name(entry, model), "params": params}
         return cls(**options | more)
 

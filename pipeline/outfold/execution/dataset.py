@@ -12,6 +12,7 @@ from outfold.execution.candidate import REFIT, Fit
 from outfold.heads import Heads
 from outfold.recipe.fold import FoldData, cut_fold
 from outfold.recipe.table import FeatureTable
+from outfold.series import Series
 from outfold.task import Folds, Split
 
 # Folds are kept, with their scaled and binned views, for the next model, while their plain matrices fit in this.
@@ -27,6 +28,7 @@ class Dataset:
     folds: Folds
     seed: int
     target_transform: str | None = None
+    series: Series | None = None
     _kept: OrderedDict[tuple[str, int, int], "_Slot"] = field(default_factory=OrderedDict, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 

@@ -11,6 +11,7 @@ from outfold.errors import ModelError, OutfoldError
 from outfold.execution.adjustments import balanced, transformed, with_pseudo_labels
 from outfold.execution.candidate import Fit
 from outfold.execution.dataset import Dataset
+from outfold.execution.levels import levelled
 from outfold.models import find_family
 from outfold.models.family import Run, Stop
 from outfold.recipe.fold import FoldData
@@ -118,6 +119,8 @@ def _stops(dataset: Dataset, fit: Fit, data: FoldData, run: Run) -> Iterator[Sto
         return
     if fit.candidate.balance and head.is_classification:
         data, undo = data.view(balanced)
+    elif fit.candidate.level and dataset.series:
+        data, undo = data.view(levelled, dataset.series, fit.candidate.level)
     elif dataset.target_transform and not head.is_classification:
         data, undo = data.view(transformed, dataset.target_transform)
     family = find_family(fit.candidate.family)

@@ -2,9 +2,11 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from itertools import islice
 from types import TracebackType
 
 from outfold.config.budget import BudgetConfig
@@ -33,6 +35,8 @@ class Runner:
         self.fitted = 0  # fits that were not found in the store
         self._waiters = ThreadPoolExecutor(MOST_CANDIDATES_IN_FLIGHT)
         self._running: dict[str, tuple[Fit, Future[FoldResult]]] = {}
+        self._began: dict[str, float] = {}
+        self._refits_due: list[Candidate] = []
         self._change = threading.Condition()
 
     def __enter__(self) -> "Runner":
@@ -54,6 +58,8 @@ class Runner:
         folds = range(len(dataset.folds.splits)) if folds is None else folds
         heads = range(len(dataset.heads.each))
         started = [{f: self._start(dataset, Fit(candidate=candidate, head=h, fold=f)) for f in folds} for h in heads]
+        with self._change:
+            self._refits_due += [candidate] * len(heads) * refit
         return self._waiters.submit(self._finish, dataset, candidate, started, refit)
 
     def run(self, candidates: Iterable[Candidate], folds: Sequence[int] | None = None) -> list[Outcome]:
@@ -64,10 +70,19 @@ class Runner:
         with self._change:
             self._change.wait_for(lambda: len(self._running) < self.workers.count)
 
-    def seconds_promised(self) -> float:
-        """About how long the unfinished fits may still take, summed."""
+    def seconds_promised(self) -> list[float]:
+        """For each worker, about how long the fits that it has or will get may still take."""
         with self._change:
-            return sum((fit.candidate.seconds or 0) / 2 for fit, _ in self._running.values())
+            now, loads = time.monotonic(), [0.0] * self.workers.count
+            spent = [(fit.candidate, now - self._began.get(key, now)) for key, (fit, _) in self._running.items()]
+            for candidate, seconds in [*spent, *((candidate, 0.0) for candidate in self._refits_due)]:
+                loads[loads.index(min(loads))] += max((candidate.seconds or 0) - seconds, 0)
+        return loads
+
+    def _note_beginnings(self) -> None:
+        """Workers take fits in turn."""
+        at_work = islice(self._running, self.workers.count)
+        self._began = {key: self._began.get(key, time.monotonic()) for key in at_work}
 
     def _start(self, dataset: Dataset, fit: Fit) -> tuple[str, Future[FoldResult]]:
         candidate = fit.candidate
@@ -83,6 +98,7 @@ class Runner:
         working = self.workers.submit(dataset, fit)
         with self._change:
             self._running[key] = fit, done
+            self._note_beginnings()
             self.fitted += 1
         working.add_done_callback(partial(self._keep, key, done))
         return key, done
@@ -95,6 +111,7 @@ class Runner:
             done.set_exception(fault)
         with self._change:
             self._running.pop(key, None)
+            self._note_beginnings()
             self._change.notify_all()
         self.on_fit()
 
@@ -108,12 +125,14 @@ class Runner:
         def results(head: int) -> dict[int, FoldResult]:
             return {fold: future.result() for fold, (_, future) in started[head].items()}
 
-        stops = []
-        for head, fits in enumerate(started):
-            stops.append(common_stop(dataset, head, results(head)))
-            if refit:
-                stop = stops[-1] * (REFIT_GROWTH if find_family(candidate.family).boosts else 1)
-                fits[REFIT] = self._start(dataset, Fit(candidate=candidate, head=head, fold=REFIT, stop=stop))
+        try:
+            stops = [common_stop(dataset, head, results(head)) for head in range(len(started))]
+            for head, stop in enumerate(stops) if refit else ():
+                stop *= REFIT_GROWTH if find_family(candidate.family).boosts else 1
+                started[head][REFIT] = self._start(dataset, Fit(candidate=candidate, head=head, fold=REFIT, stop=stop))
+        finally:
+            with self._change:
+                self._refits_due = [other for other in self._refits_due if other is not candidate]
         return Outcome(
             candidate=candidate,
             dataset=dataset,

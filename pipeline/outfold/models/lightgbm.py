@@ -90,13 +90,18 @@ def base(shape: Shape) -> Params:
 
 def starts(shape: Shape) -> list[Params]:
     first = base(shape)
-    more_columns = min(first["feature_fraction"] * 1.7, 0.9)
+    extra = {
+        "extra_trees": True,
+        "num_leaves": 2 * shape.leaves,
+        "feature_fraction": min(first["feature_fraction"] * 1.7, 0.9),
+        "min_data_in_leaf": max(3, first["min_data_in_leaf"] // 3),
+        "reach": 1.5 * first["reach"],
+    }
     return [
         first,
-        first
-        | {"extra_trees": True, "num_leaves": 2 * shape.leaves, "feature_fraction": more_columns}
-        | {"min_data_in_leaf": max(3, first["min_data_in_leaf"] // 3), "reach": 1.5 * first["reach"]},
         first | {"baseline": "linear"},
+        first | extra | {"baseline": "linear"},
+        first | extra,
         first | {"max_bin": 1023, "feature_fraction": first["feature_fraction"] * 0.6, "lambda_l2": 20.0},
         first | {"num_leaves": 3 * shape.leaves, "lambda_l1": 1.0, "bagging_fraction": 0.6},
     ]

@@ -15,6 +15,7 @@ from outfold.sampling import some_rows
 PENALTIES = (1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03)
 # Absolute and quantile losses are rounded off within this share of the target's spread, for the solver's sake.
 ROUNDING = 0.03
+MOST_BENT_CELLS = 1_000_000
 
 
 def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
@@ -28,8 +29,13 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
 
 def linear_margin(data: FoldData) -> np.ndarray:
     """A safely penalised fit's margin for every row, for boosters to start from."""
-    blocks = [data.view(scaled).x]
-    return next(penalty_path(data, blocks, [30.0 if data.head.is_classification else 20.0], Run()))[1]
+    rows, width = data.fit_rows, len(data.columns)
+    dense = _dense(data, bends=3 * (20 * width < rows < MOST_BENT_CELLS / width), supervised=True)
+    margin = next(penalty_path(data, [dense], [30.0], Run()))[1]
+    fitted = margin[some_rows(rows, SAMPLE_ROWS)]
+    # Trees cannot undo a wild row, nor what many columns have learned by heart, so both are drawn in.
+    centre, trust = fitted.mean(axis=0), rows / (rows + 3 * dense.shape[1])
+    return centre + trust * (margin.clip(*np.quantile(fitted, [0.002, 0.998], axis=0)) - centre)
 
 
 def design(
@@ -48,16 +54,7 @@ def design(
     """
     from scipy.sparse import hstack
 
-    view = data.view(scaled)
-    kept = np.array([not (levels and data.columns[position].supervised) for position in view.source])
-    dense, sparse = [view.x[:, kept] if levels else view.x], []
-    if bends:
-        numbers = view.x[:, kept & view.continuous]
-        sample = numbers[some_rows(data.fit_rows, SAMPLE_ROWS)]
-        for knots in np.quantile(sample, np.arange(1, bends + 1) / (bends + 1), axis=0).astype(np.float32):
-            above = knots > sample.min(axis=0)
-            bend = np.abs(numbers[:, above] - knots[above]) / 3
-            dense.append(bend - bend[: data.fit_rows].mean(axis=0))
+    dense, sparse = _dense(data, bends, supervised=not levels), []
     if levels:
         sparse.append(data.view(one_hots) * np.float32(level_scale))
     if pairs:
@@ -66,9 +63,24 @@ def design(
         words = data.table.text[data.rows] * np.float32(2)
         sparse.append(by_contrast(words, data) if telling_words else words)
     if not sparse:
-        return [np.hstack(dense) if bends else dense[0]]
+        return [dense]
     # Under the weak penalty that suits sparse columns, dense ones at full size would overfit.
-    return [np.hstack(dense) * np.float32(dense_scale), hstack(sparse, format="csr")]
+    return [dense * np.float32(dense_scale), hstack(sparse, format="csr")]
+
+
+def _dense(data: FoldData, bends: int, *, supervised: bool) -> np.ndarray:
+    view = data.view(scaled)
+    kept = np.array([supervised or not data.columns[position].supervised for position in view.source])
+    parts = [view.x if supervised else view.x[:, kept]]
+    if not bends:
+        return parts[0]
+    numbers = view.x[:, kept & view.continuous]
+    sample = numbers[some_rows(data.fit_rows, SAMPLE_ROWS)]
+    for knots in np.quantile(sample, np.arange(1, bends + 1) / (bends + 1), axis=0).astype(np.float32):
+        above = knots > sample.min(axis=0)
+        bend = np.abs(numbers[:, above] - knots[above]) / 3
+        parts.append(bend - bend[: data.fit_rows].mean(axis=0))
+    return np.hstack(parts)
 
 
 def penalty_path(

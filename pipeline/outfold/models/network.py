@@ -8,8 +8,9 @@ import torch
 from torch.nn import functional
 
 from outfold.models.family import Run
-from outfold.models.views import Scaled
+from outfold.models.views import SAMPLE_ROWS, Scaled
 from outfold.recipe.fold import FoldData
+from outfold.sampling import some_rows
 
 EMBEDDING_SIZE = 6
 ROWS_AT_A_TIME = 2048
@@ -22,6 +23,15 @@ def fastest_dtype(device: str) -> torch.dtype:
     """bfloat16 where the CPU multiplies in it, which is about five times as fast."""
     able = torch.cpu.get_capabilities() if device == "cpu" else {}
     return torch.bfloat16 if able.get("avx512_bf16") or able.get("amx_bf16") else torch.float32
+
+
+def _ramps(view: Scaled, fit_rows: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Slopes and offsets of lines that each rise from -1/2 to 1/2 across one quantile bin of a number."""
+    sample = view.x[some_rows(fit_rows, SAMPLE_ROWS)][:, view.continuous]
+    edges = np.quantile(sample, np.linspace(0, 1, count + 1), axis=0)
+    widths = np.diff(edges, axis=0)
+    slopes = (widths > 0) / np.maximum(widths, 1e-4)
+    return slopes, -slopes * (edges[:-1] + widths / 2)
 
 
 class Trainer:
@@ -43,6 +53,7 @@ class Trainer:
         members: int = 1,
         batch: int = 256,
         waves: int = 3,
+        ramps: int = 0,
         frequency: float = 1.0,
         dropout: float = 0.15,
         learning_rate: float = 4e-3,
@@ -61,8 +72,10 @@ class Trainer:
         self.y = self._tensor(head.y if head.is_classification else (head.y - self.start[0, 0]) / self.spread)
         self.row_weights = None if data.weights is None else self._tensor(data.weights)
 
+        self.ramp_slopes, self.ramp_offsets = map(self._tensor, _ramps(view, data.fit_rows, ramps))
+
         count = self.numbers.shape[1]
-        sizes = [count * (1 + waves) + self.flags.shape[1] + codes.shape[1] * EMBEDDING_SIZE, *[width] * layers]
+        sizes = [count * (1 + waves + ramps) + self.flags.shape[1] + codes.shape[1] * EMBEDDING_SIZE, *[width] * layers]
         normal = self.random.standard_normal
         first = [
             np.ones((members, 1, count)),
@@ -98,6 +111,9 @@ class Trainer:
         inputs = [numbers * scale]
         if frequencies.numel():
             inputs.append((torch.addcmul(phases, numbers.unsqueeze(2), frequencies).sin() * heights).flatten(2))
+        if self.ramp_slopes.numel():
+            lines = torch.addcmul(self.ramp_offsets, numbers.unsqueeze(2), self.ramp_slopes)
+            inputs.append(lines.clamp_(-0.5, 0.5).flatten(2))
         if self.flags.shape[1]:
             inputs.append(functional.embedding(rows, self.flags))
         if embeddings.numel():

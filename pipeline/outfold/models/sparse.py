@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from outfold.models.views import MOST_ONE_HOT_LEVELS
 from outfold.recipe.fold import FoldData
 
 MOST_PAIRED_COLUMNS = 8
@@ -42,13 +41,9 @@ def by_contrast(words: Any, data: FoldData) -> Any:
 
 def _few_levels(data: FoldData) -> dict[int, np.ndarray]:
     """Codes by position, for the target-free columns that hold a short range of whole numbers."""
-    found = {}
-    for position, column in enumerate(data.columns):
-        if not (column.supervised or column.runs_away) and np.all(np.nan_to_num(data.x[:100, position]) % 1 == 0):
-            values = np.nan_to_num(data.x[:, position])
-            if 1 <= np.ptp(values) <= MOST_ONE_HOT_LEVELS and np.all(values % 1 == 0):
-                found[position] = (values - values.min()).astype(np.int32)
-    return found
+    few = [position for position, column in enumerate(data.columns) if column.few_values and not column.runs_away]
+    filled = ((position, np.nan_to_num(data.x[:, position])) for position in few)
+    return {position: (values - values.min()).astype(np.int32) for position, values in filled if np.ptp(values)}
 
 
 def _matrix(codes: list[np.ndarray], data: FoldData) -> Any:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from outfold.recipe.fold import FoldData
+from outfold.recipe.table import MOST_ONE_HOT_LEVELS
 from outfold.sampling import some_rows
 
-MOST_ONE_HOT_LEVELS = 40
 SAMPLE_ROWS = 10_000
 SKEWED = 1.0
 SOFT_CAP = 5.0

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # Past this, a one-hot of every key costs more than the linear model that reads it adds.
 MOST_ROWS_FOR_KEYS = 500_000
+MOST_ONE_HOT_LEVELS = 40
 FLOAT32_LIMIT = 1e37
 ROWS_AT_A_TIME = 50_000
 
@@ -29,6 +30,7 @@ class Column:
     levels: int = 0  # of a category, whose values are then its codes; 0 for a number
     supervised: bool = False
     runs_away: bool = False  # most of its test values lie beyond those of train, as a date's do
+    few_values: bool = False  # it holds a short range of whole numbers, as the hour or a small category does
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,7 +52,7 @@ class FeatureTable:
         texts = [frame[name] for name in bench.visible("text")]
         return cls(
             values=values if columns else np.zeros((len(frame), 1), np.float32),
-            columns=_with_runaways(columns, values, bench.train_rows) if columns else (Column("constant"),),
+            columns=_described(columns, values, bench.train_rows) if columns else (Column("constant"),),
             keys=_key_codes(bench),
             text=tfidf(texts) if texts else None,
             fold_steps=bench.fold_steps,
@@ -106,10 +108,19 @@ def _coded(column: pl.Series) -> tuple[pl.Series, int]:
     return codes, int(codes.to_numpy().max(initial=0)) + 1
 
 
-def _with_runaways(columns: tuple[Column, ...], values: np.ndarray, train_rows: int) -> tuple[Column, ...]:
+def _described(columns: tuple[Column, ...], values: np.ndarray, train_rows: int) -> tuple[Column, ...]:
     train, test = (part[some_rows(len(part), 20_000)] for part in (values[:train_rows], values[train_rows:]))
     beyond = ((test < np.fmin.reduce(train)) | (test > np.fmax.reduce(train))).sum(axis=0) > max(len(test) / 2, 5)
-    return tuple(replace(c, runs_away=bool(away) and not c.levels) for c, away in zip(columns, beyond, strict=True))
+    return tuple(
+        replace(column, runs_away=bool(away) and not column.levels, few_values=_has_few_values(own))
+        for column, away, own in zip(columns, beyond, values.T, strict=True)
+    )
+
+
+def _has_few_values(values: np.ndarray) -> bool:
+    """The first rows rule out most columns."""
+    parts = (np.nan_to_num(part) for part in (values[:100], values))
+    return all(np.ptp(part) <= MOST_ONE_HOT_LEVELS and np.all(part % 1 == 0) for part in parts)
 
 
 def _key_codes(bench: Workbench) -> np.ndarray:

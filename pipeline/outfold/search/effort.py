@@ -67,6 +67,6 @@ class Deadline:
         return Deadline(self.at - seconds)
 
 
-def closing_seconds(rows: int, outputs: int) -> float:
-    """To keep back for blend, submit and report, with DVC's work between them."""
-    return 4.5 + 5e-6 * rows * outputs**0.5
+def closing_seconds(rows: int, outputs: int, start_up: float) -> float:
+    """To keep back for blend, submit and report, which each take about `start_up` seconds to start."""
+    return 1.5 + 3 * start_up + 5e-6 * rows * outputs**0.5

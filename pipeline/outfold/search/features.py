@@ -78,6 +78,7 @@ class FeatureSearch:
         self.best = probe.first()
         self.trials: list[Trial] = []
         self.screened = 0
+        self._proposer: Proposer | None = None
         self.original: tuple[Any, list[list[str]]] = (None, [])
         self.seconds_a_trial = self.best.seconds / probe.runner.workers.count
         log.info("Probe: loss %.5g with %d leaves.", self.best.loss, probe.leaves)
@@ -91,8 +92,13 @@ class FeatureSearch:
         if effort.prunes:
             self.prune()
 
+    @property
+    def proposer(self) -> Proposer:
+        self._proposer = self._proposer or Proposer(self.bench, self.best)
+        return self._proposer
+
     def add_identifiers(self) -> None:
-        if steps := identifier_steps(Proposer(self.bench, self.best), self.best):
+        if steps := identifier_steps(self.proposer, self.best):
             keys = dict.fromkeys(" ".join(key) for key in steps[0].options["keys"])
             self._try(f"encode {len(keys)} identifiers and pairs of them", keys, self.bench.applying(steps), 1.0)
 
@@ -103,7 +109,7 @@ class FeatureSearch:
         residuals = Residuals.of(self.best)
         candidates = int(candidates * min(1, SCREEN_ROWS / residuals.slopes.size) ** 0.5)
         selection = Selection(residuals, candidates, spare.share(0.3))
-        proposer = Proposer(self.bench, self.best)
+        proposer = self.proposer
         time_column = self.source.prepared.time if self.source.prepared.time in self.bench.kinds else None
         selection.run(proposer, time_column, self.best.dataset.heads.each[0])
         self.screened += selection.screened
@@ -123,7 +129,8 @@ class FeatureSearch:
             self._try_hiding("drifting", lambda: [finest], -0.5, cost=1)
         self._try_hiding("drifting", lambda: drifting, -0.5, cost=1)
         if has_signal(self.best):
-            self._try_hiding("weak or redundant", self._weak, 2.0, cost=2)
+            # This seldom gains anything, so it is tried only with time to spare.
+            self._try_hiding("weak or redundant", self._weak, 2.0, cost=8)
 
     def _weak(self) -> list[str]:
         shadowed = self.probe.on(pruning.with_shadows(self.best.dataset), self.probe.folds[-2:])
@@ -157,7 +164,7 @@ class FeatureSearch:
         self.trials.append(Trial(change=change, columns=columns, z=round(z, 2), kept=z > bar))
         log.info("Tried to %s: loss %.5g, %s.", change, outcome.loss, "kept" if z > bar else "not kept")
         if z > bar:
-            self.bench, self.best = bench, outcome
+            self.bench, self.best, self._proposer = bench, outcome, None
         return z > bar
 
     def plan(self, whole: Source) -> Plan:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from itertools import count
+from itertools import count, cycle
 
-from outfold.config.models import ModelConfig
+from outfold.config.models import Level, ModelConfig
 from outfold.errors import OutfoldError
 from outfold.execution.candidate import Candidate
 from outfold.execution.dataset import Dataset
@@ -23,6 +23,7 @@ class Slot:
     share: float  # of the time for the first round
     least: float  # the seconds a fit needs to be worth running, in fits of the probe
     setup: float = 0.0  # and at least this many seconds, however quick the probe
+    loading: float = 0.0  # seconds to import its library, beyond scikit-learn, which they all need
     counts: tuple[int, int, int]  # configurations under quick, standard and thorough
     suits: Callable[[Shape], bool] = lambda _: True
 
@@ -34,7 +35,7 @@ def _linear_pays(shape: Shape) -> bool:
 
 SLOTS = {
     "xgboost": Slot(share=2.5, least=0.0, counts=(1, 1, 2), suits=lambda shape: shape.rows <= 1_000_000),
-    "mlp": Slot(share=2.5, least=0.5, counts=(0, 2, 3), suits=lambda shape: shape.rows <= 2_000_000),
+    "mlp": Slot(share=2.5, least=0.5, loading=1.5, counts=(0, 2, 3), suits=lambda shape: shape.rows <= 2_000_000),
     "linear": Slot(share=1.2, least=0.3, counts=(1, 3, 4), suits=_linear_pays),
     "lightgbm": Slot(share=2.0, least=1.0, counts=(1, 3, 5)),
     "catboost": Slot(share=1.8, least=1.5, counts=(0, 1, 2)),
@@ -43,6 +44,14 @@ SLOTS = {
     "svm": Slot(share=0.5, least=2.0, counts=(0, 1, 2), suits=lambda shape: shape.regression and shape.rows <= 3_000),
     "knn": Slot(share=0.3, least=1.0, counts=(0, 0, 1), suits=lambda shape: shape.rows <= 3_000),
 }
+# Few windows of the past cannot tell how a forecast's level will move, so the configurations take different views.
+LEVELS: dict[str, tuple[Level | None, ...]] = {
+    "xgboost": ("recent", None),
+    "linear": (None, "recent", "trend"),
+    "lightgbm": ("trend", None, "recent"),
+    "catboost": ("recent", "trend"),
+}
+OTHER_LEVELS: tuple[Level | None, ...] = (None, "recent")
 OTHER_SLOT = Slot(share=1.0, least=1.0, counts=(0, 1, 1))
 
 
@@ -62,6 +71,8 @@ class Entry:
     shape: Shape
     effort: Effort
     user_key: str
+    forecast: bool
+    probed: bool  # the probe joins the blend, and stands for this family's first configuration
 
     @property
     def slot(self) -> Slot:
@@ -82,9 +93,13 @@ class Entry:
     def candidates(self) -> Iterator[Candidate]:
         """The known good configurations, and then the same again with other seeds, without end."""
         starts = find_family(self.family).starts(self.shape)
-        for number in count():
+        levels: tuple[Level | None, ...] = (self.model.level,)
+        if not (self.required or self.model.params):
+            starts = starts[self.probed :] + starts[: self.probed]
+            levels = LEVELS.get(self.family, OTHER_LEVELS) if self.forecast and not self.model.level else levels
+        for number, start, level in zip(count(), cycle(starts), cycle(levels)):
             name = f"{self.name}_{number + 1}" if number else self.name
-            yield self.configured(name, starts[number % len(starts)], seed=number)
+            yield replace(self.configured(name, start, seed=number), level=level)
 
     @property
     def start_count(self) -> int:
@@ -105,7 +120,8 @@ def entries(
             continue
         family = family_name(name, model)
         shape = shape_of(dataset, model.features, leaves=plan.leaves, reach=plan.reach)
-        entry = Entry(name=name, model=model, family=family, shape=shape, effort=effort, user_key=user_key)
+        known = {"forecast": dataset.series is not None, "probed": family == "lightgbm" and plan.probe is not None}
+        entry = Entry(name=name, model=model, family=family, shape=shape, effort=effort, user_key=user_key, **known)
         unable = find_family(family).classification_only and shape.regression
         if unable and entry.required:
             raise OutfoldError(

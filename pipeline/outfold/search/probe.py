@@ -12,7 +12,6 @@ from outfold.execution.outcome import Outcome
 from outfold.execution.runner import Runner
 from outfold.models import lightgbm
 from outfold.models.family import Shape
-from outfold.sampling import some_rows
 from outfold.task import Folds
 
 RATE = 0.15
@@ -31,16 +30,10 @@ def shape_of(dataset: Dataset, features: str = DEFAULT_SET, **measured: float) -
         outputs=outputs,
         regression=not heads[0].is_classification,
         keys=table.keys.shape[1],
-        few_levels=sum(count <= 40 for count in _distinct_values(table.values)),
+        few_levels=sum(column.few_values for column in table.columns),
         has_text=table.text is not None,
     )
     return replace(shape, **measured)  # type: ignore[arg-type]
-
-
-def _distinct_values(values: np.ndarray) -> list[int]:
-    """For each column of whole numbers."""
-    sample = np.nan_to_num(values[some_rows(len(values), 500)])
-    return [int(np.ptp(column)) + 1 for column in sample.T if np.all(column % 1 == 0)]
 
 
 def probe_folds(folds: Folds) -> range:

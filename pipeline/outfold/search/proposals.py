@@ -25,6 +25,7 @@ Codes = tuple[np.ndarray, int]
 MOST_COLUMNS = 60
 MOST_DERIVED = 8
 FEW_VALUES = 32
+FEWEST_ALIKE = 4
 # Levels that hardly repeat cannot carry a target mean from one row to another.
 MOST_LEVELS_A_ROW = 0.9
 
@@ -122,6 +123,16 @@ class Proposer:
         for a, b in _likeliest_pairs(self.numbers):
             yield from self._computed("arithmetic", "terms", [(a, sign, b) for sign in "/-*+"])
 
+    def row_statistics(self) -> Iterator[Proposal]:
+        """Across columns on one scale, such as ratings or readings, whose sum trees could only build split by split."""
+        names = [name for name in self.bench.visible("number") if "(" not in name]
+        for group in _on_one_scale(self.bench.frame[names].head(10_000)) if names else ():
+            for statistic in ("sum", "std", "max", "min"):
+                options = {"columns": group, "statistics": [statistic]}
+                [column] = STEPS["row_stats"]([statistic]).fit_transform(self.bench.frame[group])
+                if column.name not in self.bench.kinds:
+                    yield Proposal("row_stats", None, options, partial(self._binned, column))
+
     def counts(self) -> Iterator[Proposal]:
         for key in [*((name,) for name in self.columns), *_likeliest_pairs(self.members)]:
             if self.codes(key)[1] > FEW_VALUES:
@@ -183,6 +194,18 @@ class Proposer:
         used = {name for items in lists.values() for item in items for name in item}
         helpers = [step for name, step in self.helpers.items() if name in used]
         return helpers + whole + [Step(step=step, **{option: items}) for (step, option), items in lists.items()]
+
+
+def _on_one_scale(numbers: pl.DataFrame) -> Iterator[list[str]]:
+    """Groups of columns with a like mean and spread."""
+    means, spreads = (np.array(part.cast(pl.Float64).row(0), float) for part in (numbers.mean(), numbers.std()))
+    left = spreads > 0
+    for first in np.argsort(spreads):
+        alike = left & (spreads < 2 * spreads[first]) & (np.abs(means - means[first]) < 1.5 * spreads[first])
+        if left[first] and alike.sum() >= FEWEST_ALIKE:
+            left &= ~alike
+            yield [numbers.columns[position] for position in np.flatnonzero(alike)]
+        left[first] = False
 
 
 def _likeliest_pairs(names: Sequence[str]) -> list[Key]:

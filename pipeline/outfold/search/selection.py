@@ -31,8 +31,9 @@ class Selection:
         self._sift(proposer.singles(), 0.1, most=2 * MOST_KEPT_A_KIND)
         if time:
             self._sift(proposer.lags(time, head), 0.1, most=3)
+        self._sift(proposer.row_statistics(), 0.05, most=4)
         self._sift(proposer.arithmetic(), 0.2)
-        best = self._sift(proposer.pairs(), 0.25)
+        best = self._sift(proposer.pairs(), 0.2)
         for _ in ("triples", "quadruples"):
             best = self._sift(proposer.longer([proposal.item for proposal in best]), 0.07, most=4)
         self._sift(proposer.counts(), 0.06, most=4)

@@ -17,15 +17,16 @@ from outfold.files import read_json, write_json
 from outfold.models import find_family
 from outfold.sampling import some_rows
 from outfold.search.effort import Deadline
-from outfold.search.portfolio import Entry
+from outfold.search.portfolio import Entry, Slot
 
-# The first round shares out this much of the time, so that some is left for the families that turn out to matter.
-FIRST_ROUND = 0.8
+# The second round, for the families that turn out to matter, claims time as if it were the last family in line.
+SECOND_ROUND = Slot(share=2.0, least=2.5, counts=(0, 0, 0))
+# A library is loaded only if this many times its loading is left.
+LOADINGS = 10
 MOST_A_FAMILY = 8
 # A fit overruns its seconds by its last stop, and has its fold to cut before its first.
 OVERRUN = 1.04
 SHORTEST_FIT = 0.04
-STALL_SECONDS = 2.0
 WEIGHING_CELLS = 30_000
 
 
@@ -33,13 +34,8 @@ class Timetable:
     """Every launch is written down, so a rerun replays the same candidates and finds their folds in the store."""
 
     def __init__(self, runner: Runner, in_use: list[Entry], fit_seconds: float, deadline: Deadline, path: Path) -> None:
-        self.runner, self.in_use, self.fit_seconds, self.deadline, self.path = (
-            runner,
-            in_use,
-            fit_seconds,
-            deadline,
-            path,
-        )
+        self.runner, self.in_use, self.path = runner, in_use, path
+        self.fit_seconds, self.deadline = fit_seconds, deadline
         self.record: dict[str, dict] = {}
         with suppress(OSError, ValueError):  # none yet, or damaged
             self.record = read_json(path)
@@ -52,7 +48,7 @@ class Timetable:
                 next(self.upcoming[entry.name])
                 self.launched[entry.name].append(self.runner.submit(Candidate(**written)))
         unfinished = [entry for entry in self.in_use if not self._page(entry)["closed"]]
-        waiting = [entry for entry in unfinished if not self.launched[entry.name]]
+        waiting = self._loaded([entry for entry in unfinished if not self.launched[entry.name]])
         while waiting:
             self._first_launch(waiting.pop(0), waiting)
         while self._later_launch([entry for entry in unfinished if not entry.required]):
@@ -69,31 +65,32 @@ class Timetable:
     def _affordable(self) -> float:
         """The most seconds that each fit of one more candidate could have, once a worker is free for it."""
         self.runner.wait_for_room()
-        workers, fits = self.runner.workers.count, self.runner.dataset.fits_a_model
-        left = self.deadline.left() - self.runner.seconds_promised() / workers
-        return left / OVERRUN / np.ceil(fits / workers) if fits > 1 else left / OVERRUN
+        free = self.deadline.left() - np.array(self.runner.seconds_promised())
+        # A refit waits for all the folds, so it takes a turn of every worker.
+        fits = self.runner.dataset.fits_a_model + self.runner.dataset.folds.forward * (len(free) - 1)
+        # A worker can make k fits of up to a kth of its free time each.
+        return float(np.sort(free / np.arange(1, fits + 1)[:, None], axis=None)[-fits]) / OVERRUN
+
+    def _loaded(self, waiting: list[Entry]) -> list[Entry]:
+        """Those whose libraries are worth loading. That comes first, since it would stall the running fits."""
+        worthwhile: list[str] = []
+        for entry in sorted(waiting, key=lambda entry: entry.slot.loading):
+            if entry.required or not worthwhile or self.deadline.left() > LOADINGS * entry.slot.loading:
+                load_libraries(entry.family)
+                worthwhile.append(entry.name)
+        return [entry for entry in waiting if entry.name in worthwhile]
 
     def _first_launch(self, entry: Entry, later: list[Entry]) -> None:
-        def seconds_each(rivals: list[Entry]) -> float:
-            portion = entry.slot.share / sum(other.slot.share for other in [entry, *rivals])
-            affordable = self._affordable()
-            if rivals:
-                return affordable * portion * FIRST_ROUND
-            # The last in line leaves half to the second round, if anything could run in it.
-            return affordable / 2 if len(self.in_use) > 1 and affordable > 2 * self._least(entry) else affordable
-
+        claims = [(other.slot, other.required) for other in later]
+        claims += [] if all(other.required for other in self.in_use) else [(SECOND_ROUND, False)]
+        affordable, shares = self._affordable(), entry.slot.share + sum(slot.share for slot, _ in claims)
         # When time is short, fewer models run and those finish: the last in line give way first.
-        affordable, rivals = self._affordable(), list(later)
-        for other in reversed(later):
-            portion = other.slot.share / sum(each.slot.share for each in [entry, *rivals])
-            if not other.required and affordable * portion * FIRST_ROUND < self._least(other):
-                rivals.remove(other)
-        needed = entry.required or not any(self.launched.values())
-        if needed or seconds_each(rivals) >= self._least(entry):
-            # Loading a library stalls the running fits for up to a second, which short ones cannot spare.
-            for each in [entry, *rivals] if seconds_each(rivals) < STALL_SECONDS else [entry]:
-                load_libraries(each.family)
-            self._launch(entry, seconds_each(rivals))
+        for slot, required in reversed(claims):
+            if not required and affordable * slot.share / shares < self._least(slot):
+                shares -= slot.share
+        seconds = affordable * entry.slot.share / shares
+        if entry.required or not any(self.launched.values()) or seconds >= self._least(entry.slot):
+            self._launch(entry, seconds)
 
     def _later_launch(self, open_entries: list[Entry]) -> bool:
         affordable = self._affordable()
@@ -101,10 +98,15 @@ class Timetable:
             name: [future.result() for future in futures if future.done() and not future.exception()]
             for name, futures in self.launched.items()
         }
+        fits = self.runner.dataset.fits_a_model
+        # A further configuration is worth having only if it is about as strong as the first.
+        took = {name: outcomes[0].seconds / fits for name, outcomes in done.items() if outcomes}
         able = [
             entry
             for entry in open_entries
-            if done[entry.name] and len(self.launched[entry.name]) < _most(entry) and affordable > self._least(entry)
+            if entry.name in took
+            and len(self.launched[entry.name]) < _most(entry)
+            and affordable > max(took[entry.name] / 2, self._least(entry.slot))
         ]
         if not able:
             return False
@@ -112,21 +114,19 @@ class Timetable:
 
         def promise(entry: Entry) -> float:
             weight = sum(use[outcome.candidate.name] for outcome in done[entry.name])
-            cost = max(done[entry.name][-1].seconds / self.runner.dataset.fits_a_model, self.fit_seconds / 4)
+            cost = max(done[entry.name][-1].seconds / fits, self.fit_seconds / 4)
             launches = len(self.launched[entry.name])
             # Another configuration may suit the table where the first did not; another seed will not.
             hope = 0.06 if launches < entry.start_count else 0.01
             return (weight + hope) / launches**1.5 / cost**0.4
 
         entry = max(able, key=promise)
-        # A second configuration is worth having only if it is about as strong as the first.
-        took = done[entry.name][0].seconds / self.runner.dataset.fits_a_model
-        wanted = max(1.5 * took, self._least(entry), affordable / 4)
+        wanted = max(1.5 * took[entry.name], self._least(entry.slot), affordable / 4)
         self._launch(entry, affordable if affordable < 1.6 * wanted else wanted)
         return True
 
-    def _least(self, entry: Entry) -> float:
-        return max(SHORTEST_FIT, entry.slot.setup, max(entry.slot.least, 0.5) * self.fit_seconds)
+    def _least(self, slot: Slot) -> float:
+        return max(SHORTEST_FIT, slot.setup, max(slot.least, 0.5) * self.fit_seconds)
 
     def _launch(self, entry: Entry, seconds: float) -> None:
         candidate = replace(next(self.upcoming[entry.name]), seconds=round(max(float(seconds), SHORTEST_FIT), 3))

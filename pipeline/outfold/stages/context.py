@@ -26,6 +26,7 @@ class Context:
     config: Config
     out: Path  # becomes the stage's folder in artifacts/ if the stage ends well
     started: float
+    start_up: float = 0.0  # seconds from the last stage's end to this one's beginning
 
     @cached_property
     def prepared(self) -> Prepared:
@@ -65,5 +66,6 @@ class Context:
         if not (limit := self.config.budget.time_limit):
             return Deadline()
         prepared = self.prepared
-        closing = closing_seconds(prepared.train_rows + prepared.predicted_rows, prepared.truth.task.outputs)
+        rows = prepared.train_rows + prepared.predicted_rows
+        closing = closing_seconds(rows, prepared.truth.task.outputs, self.start_up)
         return Deadline(self.started + limit - closing)

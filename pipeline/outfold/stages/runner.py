@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # DVC starts each stage within this long of the last one's end. After a longer pause this is another run.
 LONGEST_PAUSE = 30
 DVC_START_SECONDS = 1.0
+LONGEST_START_UP = 1.6  # any more was spent on hashing large outputs, or on stages that DVC skipped
 FITTING = ("features", "tune", "train")
 
 
@@ -29,9 +30,14 @@ class Busy(OutfoldError):
 
 
 def run_stages(
-    project: Project, names: Iterable[str] = STAGES, *, config: "Config | None" = None, started: float | None = None
+    project: Project,
+    names: Iterable[str] = STAGES,
+    *,
+    config: "Config | None" = None,
+    started: float | None = None,
+    last_ended: float | None = None,
 ) -> None:
-    """`started` is when the time limit began to run."""
+    """`started` is when the time limit began to run, and `last_ended` when the process of the stage before did."""
     from outfold.config.params import load_config
     from outfold.stages.checks import check_against_target, check_estimators, check_settings
     from outfold.stages.context import Context
@@ -40,6 +46,7 @@ def run_stages(
     started, config = started or time.time(), config or load_config(project.params)
     make_importable(project)
     check_settings(config)
+    start_up = 0.0 if last_ended is None else min(time.time() - last_ended, LONGEST_START_UP)
     inputs = freshness.inputs_now(project, config) if names is STAGES else None
     with _alone(project):
         for name in names:
@@ -47,7 +54,8 @@ def run_stages(
                 if name == "fingerprint":
                     fingerprint.run(project, out)
                     continue
-                context = Context(project=project, config=config.only(STAGES[name].sections), out=out, started=started)
+                own = config.only(STAGES[name].sections)
+                context = Context(project=project, config=own, out=out, started=started, start_up=start_up)
                 if name in FITTING:
                     check_estimators(config)
                     check_against_target(config, context.prepared.truth)
@@ -102,10 +110,11 @@ def run_for_dvc(name: str) -> None:
     from outfold.terminal import show_log
 
     show_log()
-    running = clock.exists() and time.time() - clock.stat().st_mtime < LONGEST_PAUSE
+    last_ended = clock.stat().st_mtime if clock.exists() else 0.0
+    running = time.time() - last_ended < LONGEST_PAUSE
     started = float(clock.read_text() or time.time()) if running else time.time()
     try:
-        run_stages(project, [name], started=started)
+        run_stages(project, [name], started=started, last_ended=last_ended)
     except BaseException as fault:
         # DVC runs a stage because something has changed, so an earlier submission no longer follows from the project.
         if not isinstance(fault, Busy) and name != "report":
