@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from outfold_features.base import Columns, Step
-from outfold_features.codes import Key, KeyIndex, densify, key_names
+from outfold_features.codes import Key, KeyIndex, densify, factorize, key_names
 from outfold_features.crossfit import Supervised
 from outfold_features.frames import floats, numbers
 from outfold_features.target import Target
@@ -20,19 +20,24 @@ class History:
 
     def __init__(self, entities: np.ndarray, times: np.ndarray, values: np.ndarray, weights: np.ndarray | None) -> None:
         usable = ~(np.isnan(times) | np.isnan(values))
-        self.times, ranks = np.unique(times[usable], return_inverse=True)
-        self.radix = len(self.times) + 1
+        ranks, distinct = factorize(pl.Series(times[usable]))
+        self.times, self.radix = distinct.to_numpy(), len(distinct) + 1
         point_of, self.points = densify(entities[usable] * self.radix + ranks, (int(entities.max()) + 1) * self.radix)
         weights = np.ones(len(point_of)) if weights is None else weights[usable]
         self.values = np.bincount(point_of, weights * values[usable]) / np.bincount(point_of, weights)
 
     def latest(self, entities: np.ndarray, times: np.ndarray, horizon: float) -> tuple[np.ndarray, np.ndarray]:
         """Each row's last point at least `horizon` before it, and how many points its entity has up to there."""
+        moments, distinct = factorize(pl.Series(times))
+        times = distinct.to_numpy()
         # The slack forgives rounding, as in a horizon of 1/24 days, but never reaches the row's own time.
         cutoffs = np.minimum(times - horizon + 2 * np.spacing(np.abs(times)), np.nextafter(times, -np.inf))
         passed = np.where(np.isnan(times), 0, np.searchsorted(self.times, cutoffs, side="right"))
-        end = np.searchsorted(self.points, entities * self.radix + passed)
-        return end - 1, end - np.searchsorted(self.points, entities * self.radix)
+        bound = (int(entities.max(initial=0)) + 1) * self.radix
+        # Searching once for each distinct place, in order, is far quicker than once for each row.
+        place_of, places = densify(entities * self.radix + passed[moments], bound)
+        end, start = np.searchsorted(self.points, [places, places - places % self.radix])
+        return (end - 1)[place_of], (end - start)[place_of]
 
     def rolling(self, statistic: str, window: int) -> np.ndarray:
         """The statistic of each point and those before it."""

@@ -13,11 +13,13 @@ from outfold_features.codes import Key, Names, example_rows, key_codes, key_name
 from outfold_features.frames import categories, floats
 from outfold_features.keyed import HasKeys, Lookup, call
 
+ESCAPES = {"\\": "\\\\", "|": "\\|"}
+
 
 def labels(frame: pl.DataFrame, key: Names, codes: np.ndarray, n: int) -> pl.Series:
     """A distinct text for each level of a key, such as `red|7`."""
     rows = example_rows(codes, n)
-    parts = [_text(frame[name].gather(rows)).str.replace_all(r"[\\|]", r"\$0").fill_null(r"\N") for name in key]
+    parts = [_text(frame[name].gather(rows)).str.replace_many(ESCAPES).fill_null(r"\N") for name in key]
     return pl.select(pl.concat_str([pl.lit(part) for part in parts], separator="|")).to_series()
 
 

@@ -41,12 +41,17 @@ class TargetQuantiles(LevelEncoder):
 
     def _tables(self, key: Names, codes: np.ndarray, n: int, target: Target) -> Tables:
         self._require_continuous(target)
-        ordered = target.values[np.lexsort((target.values, codes))]
+        # Two plain sorts are several times as fast as one lexsort.
+        by_value = np.argsort(target.values)
+        rising, bits = target.values[by_value], len(codes).bit_length()
+        ordered = rising[np.sort(codes[by_value] << bits | np.arange(len(codes))) & ((1 << bits) - 1)]
         counts = np.bincount(codes, minlength=n + 1)
         starts = np.cumsum(counts) - counts
         trust = np.where(counts > 0, counts / (counts + self.smoothing), 0)
         tables = {}
+        places = np.arange(len(codes), dtype=float)
         for share in self.quantiles:
-            own = np.interp(starts + share * (counts - 1), np.arange(len(ordered)), ordered)
-            tables[call(f"q{100 * share:g}", key)] = trust * own + (1 - trust) * np.quantile(ordered, share)
+            own = np.interp(starts + share * (counts - 1), places, ordered)
+            overall = np.interp(share * places[-1], places, rising)
+            tables[call(f"q{100 * share:g}", key)] = trust * own + (1 - trust) * overall
         return tables

@@ -19,8 +19,10 @@ def ranks_candidates(truth: Truth) -> bool:
 def score_lists(truth: Truth, answers: np.ndarray, measure: ListScore, top: int) -> float:
     if truth.groups is None or not ranks_candidates(truth):
         right = answers[:, :top] == truth.y
-        right &= right.cumsum(axis=1) == 1  # listing the right class twice earns nothing more
-        return mean(measure(right.astype(float), np.ones(len(right)), top), truth.weights)
+        # Only the first right place counts, so a list's score is one of a few.
+        width = right.shape[1]
+        scores = measure(np.eye(width + 1, width), np.ones(width + 1), top)
+        return mean(scores[np.column_stack([right, np.ones(len(right), bool)]).argmax(axis=1)], truth.weights)
 
     order = np.lexsort((-answers[:, 0], truth.groups))  # tied candidates keep the order of their rows
     groups, relevant = truth.groups[order], truth.y[order, 0]

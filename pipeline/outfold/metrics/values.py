@@ -35,6 +35,8 @@ def smape(truth: Truth, answers: np.ndarray) -> float:
 
 def median_error(truth: Truth, answers: np.ndarray) -> float:
     errors = np.abs(truth.y - answers)[:, 0]
+    if truth.weights is None and len(errors):
+        return float(np.median(errors))
     order = np.argsort(errors)
     through = np.cumsum(weights_of(truth)[order])
     if not through[-1]:

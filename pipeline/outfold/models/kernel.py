@@ -23,13 +23,20 @@ def _nystroem(data: FoldData, seed: int, landmarks: int = 600, width: float = 2.
 
     x = data.view(by_relevance)
     chosen = np.random.default_rng(seed).permutation(data.fit_rows)[:landmarks]
-    distance = euclidean_distances(x, x[chosen]) / np.float32(width)
-    similarity = np.exp(-(distance**2)) if shape == "rbf" else (1 + 1.732 * distance) * np.exp(-1.732 * distance)
+    # In place, since a new matrix of this size costs as much as the arithmetic.
+    distance = euclidean_distances(x, x[chosen], squared=True)
+    distance *= (1 if shape == "rbf" else 3) / width**2
+    if shape == "rbf":
+        similarity = np.exp(np.negative(distance, out=distance), out=distance)
+    else:
+        similarity = np.sqrt(distance, out=distance) + 1
+        similarity *= np.exp(np.negative(distance, out=distance), out=distance)
     # On the eigenvectors the features are nearly uncorrelated, so the solver needs few steps.
     sizes, directions = np.linalg.eigh(similarity[chosen])
     kept = sizes > sizes[-1] * 1e-6
     features = similarity @ (directions[:, kept] / np.sqrt(sizes[kept]))
-    return features - features[: data.fit_rows].mean(axis=0)
+    features -= features[: data.fit_rows].mean(axis=0)
+    return features
 
 
 def starts(shape: Shape) -> list[Params]:
