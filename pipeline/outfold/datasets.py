@@ -52,19 +52,19 @@ class Source:
         bench = Workbench.of(prepared.rows[list(kinds)], kinds, prepared.train_rows, self.seed)
         return replace(bench, sampled_from=self.sampled_from)
 
-    def dataset(self, benches: Mapping[str, Workbench]) -> Dataset:
-        tables = {name: FeatureTable.of(bench) for name, bench in benches.items()}
+    def dataset(self, benches: Mapping[str, Workbench], *, words: bool = False) -> Dataset:
+        """Without `words` it has no TF-IDF matrix, which the probe would not read."""
+        tables = {name: FeatureTable.of(bench, words=words) for name, bench in benches.items()}
         return self._with(tables, {name: self._key(bench.recipe) for name, bench in benches.items()})
 
-    def planned(self, plan: Plan, sets: Mapping[str, FeatureSet]) -> Dataset:
-        """The plan's recipe as the default set, and the user's further sets."""
+    def planned(self, plan: Plan, sets: Mapping[str, FeatureSet], made: Workbench | None = None) -> Dataset:
+        """The plan's recipe as the default set, unless that is already `made`, and the user's further sets."""
         source = self.using_original(plan.original, plan.original_keys)
-        bare = source.workbench()
-        benches = {DEFAULT_SET: bare.following(plan.recipe)}
+        benches = {DEFAULT_SET: made or source.workbench().following(plan.recipe)}
         for name, recipe in sets.items():
-            start = benches[DEFAULT_SET] if recipe.extends_default else bare
+            start = benches[DEFAULT_SET] if recipe.extends_default else source.workbench()
             benches[name] = without_useless(start.following(recipe), self.prepared.id)
-        return replace(source.dataset(benches), series=find_series(source.prepared))
+        return replace(source.dataset(benches, words=True), series=find_series(source.prepared))
 
     def _key(self, recipe: FeatureSet) -> str:
         own = self.user_key if any("." in step.step for step in recipe.steps) else None

@@ -45,7 +45,7 @@ class FeatureTable:
     inputs: pl.DataFrame  # what the fold steps read
 
     @classmethod
-    def of(cls, bench: Workbench) -> "FeatureTable":
+    def of(cls, bench: Workbench, *, words: bool = True) -> "FeatureTable":
         frame = bench.frame
         values, columns = as_matrix(frame.select(bench.visible("number", "date", "category", "code")))
         needed = dict.fromkeys(name for bound in bench.fold_steps for name in bound.columns)
@@ -54,7 +54,7 @@ class FeatureTable:
             values=values if columns else np.zeros((len(frame), 1), np.float32),
             columns=_described(columns, values, bench.train_rows) if columns else (Column("constant"),),
             keys=_key_codes(bench),
-            text=tfidf(texts) if texts else None,
+            text=tfidf(texts) if texts and words else None,
             fold_steps=bench.fold_steps,
             inputs=frame.select(list(needed)),
         )

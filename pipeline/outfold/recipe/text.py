@@ -47,7 +47,7 @@ def _weighted(terms: pl.DataFrame, rows: int) -> "csr_matrix":
     from scipy.sparse import csr_matrix
     from sklearn.feature_extraction.text import TfidfTransformer
 
-    codes = terms["term"].rank("dense").to_numpy()
+    codes = terms["term"].hash().rank("dense").to_numpy()
     counts = csr_matrix(
         (np.ones(len(codes), np.float32), (terms["row"].to_numpy(), codes)), shape=(rows, codes.max(initial=0) + 1)
     )

@@ -43,7 +43,8 @@ SCREEN_ROWS = 20_000
 
 def make_plan(
     whole: Source, config: FeaturesConfig, budget: BudgetConfig, store: FoldStore, deadline: Deadline
-) -> Plan:
+) -> tuple[Plan, Workbench | None]:
+    """The plan, and its columns if the search has made them for all the rows."""
     effort, prepared = effort_for(budget), whole.prepared
     rows, seconds, heads = effort.search_rows, None, Heads.of(prepared.truth, whole.loss).each
     fold_count = len(probe_folds(prepared.folds))
@@ -69,7 +70,7 @@ def make_plan(
             search.run(effort)
         if prepared.original:
             search.try_original()
-    return search.plan(whole)
+    return search.plan(whole), search.bench if source is whole and not search.original[0] else None
 
 
 class FeatureSearch:

@@ -131,7 +131,8 @@ def entries(
             found.append(entry)
     if not found:
         raise OutfoldError("params.yaml: models has none that is in use and suits this table; set `use: true` on one.")
-    return found
+    # Only the linear model reads every word of a text, so it must not be the one that gives way when time is short.
+    return sorted(found, key=lambda entry: not (entry.family == "linear" and entry.shape.has_text))
 
 
 def under_preset(in_use: list[Entry], preset: str) -> list[Candidate]:

@@ -25,18 +25,18 @@ def run(context: Context) -> None:
     remembered = (
         context.project.plans / f"{digest(source.key, repr(source.loss), config.seed, settings, own_code)}.json"
     )
-    plan = None
+    plan, made = None, None
     with suppress(OSError, ValueError):  # none yet, or damaged
         plan = Plan.load(remembered)
     if plan is None:
         deadline = context.deadline.share(SHARE)
         with progress("features", deadline=deadline):
-            plan = make_plan(source, config.features, config.budget, context.store, deadline)
+            plan, made = make_plan(source, config.features, config.budget, context.store, deadline)
         plan.save(remembered)
     _name_what_tells_test_apart(context)
     if plan.recipe.hide:
         log.info("Hidden from the models: %d of the columns, listed in recipe.yaml.", len(plan.recipe.hide))
-    save_dataset(source.planned(plan, config.features.sets), context.out)
+    save_dataset(source.planned(plan, config.features.sets, made), context.out)
     plan.save(context.out / "plan.json")
     (context.out / "recipe.yaml").write_text(recipe_text(plan.recipe), encoding="utf-8")
 
