@@ -93,7 +93,7 @@ class Prepared:
     def save(self, folder: Path) -> None:
         about = {name: getattr(self, name) for name in ("kinds", "id", "unused", "time", "warnings", "test_file")}
         write_json(folder / "task.json", {"task": asdict(self.truth.task), **about})
-        write_parquet(folder / "rows.parquet", self.source.collect(), compression="lz4", statistics=False)
+        write_parquet(folder / "rows.parquet", self.source.collect(), compression="snappy", statistics=False)
         write_parquet(folder / "train_ids.parquet", self.train_ids.alias("id").to_frame(), compression="lz4")
         if self.sealed_rows is not None:
             write_parquet(folder / "held_rows.parquet", self.sealed_rows, compression="lz4")

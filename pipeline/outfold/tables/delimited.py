@@ -3,7 +3,9 @@
 import csv
 import io
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
+from typing import BinaryIO
 
 import chardet
 import polars as pl
@@ -22,9 +24,9 @@ HEAD_BYTES = 1 << 22
 BATCH_ROWS = 20_000
 
 
-def read_delimited(data: bytes, file: str, encoding: str | None, notes: list[str]) -> pl.DataFrame:
+def read_delimited(data: BinaryIO, file: str, encoding: str | None, notes: list[str]) -> pl.DataFrame:
     data = _as_utf8(data, file, encoding, notes)
-    separator = _separator(data, file)
+    separator = _separator(_part(data, 0, SAMPLE_BYTES * 4), file)
     head = list(islice(_rows(data, separator, file), HEAD_ROWS))
     position = header_position([row for _, row in head], file, notes)
     header = head[position][1]
@@ -35,7 +37,17 @@ def read_delimited(data: bytes, file: str, encoding: str | None, notes: list[str
     return named(table, header, file)
 
 
-def _as_utf8(data: bytes, file: str, encoding: str | None, notes: list[str]) -> bytes:
+def _part(data: BinaryIO, start: int = 0, size: int = -1) -> bytes:
+    data.seek(start)
+    return data.read(size)
+
+
+def _blocks(data: BinaryIO) -> Iterator[bytes]:
+    data.seek(0)
+    return iter(partial(data.read, SAMPLE_BYTES), b"")
+
+
+def _as_utf8(data: BinaryIO, file: str, encoding: str | None, notes: list[str]) -> BinaryIO:
     remedy = "save it as UTF-8, or set data.encoding in params.yaml"
     if encoding is None:
         encoding = chardet.detect(_telling_sample(data), include_encodings=ENCODINGS)["encoding"]
@@ -43,22 +55,24 @@ def _as_utf8(data: bytes, file: str, encoding: str | None, notes: list[str]) -> 
             raise OutfoldError(f"{file} is not text in a known encoding; {remedy}.")
         if encoding.lower() not in UNICODE:
             notes.append(f"{file}: read as {encoding}; if letters look wrong, set data.encoding.")
+    if encoding.lower().startswith(("ascii", "utf-8")):
+        return data
     try:
-        return data if encoding.lower().startswith(("ascii", "utf-8")) else data.decode(encoding).encode()
+        return io.BytesIO(_part(data).decode(encoding).encode())
     except (UnicodeError, LookupError) as fault:
         raise OutfoldError(f"{file} cannot be read as {encoding} ({fault}); {remedy}.") from fault
 
 
-def _telling_sample(data: bytes) -> bytes:
+def _telling_sample(data: BinaryIO) -> bytes:
     """The first block that is not plain ASCII, cut where no encoding is inside a character."""
-    blocks = range(0, len(data), SAMPLE_BYTES)
-    start = next((at for at in blocks if not data[at : at + SAMPLE_BYTES].isascii()), 0)
-    ends = range(start + SAMPLE_BYTES, min(len(data), start + HEAD_BYTES), 4)
-    return data[start : next((at for at in ends if min(data[at - 1 : at + 1]) < ord("0")), start + HEAD_BYTES)]
+    first = next((number for number, block in enumerate(_blocks(data)) if not block.isascii()), 0)
+    sample = _part(data, first * SAMPLE_BYTES, HEAD_BYTES)
+    ends = range(SAMPLE_BYTES, len(sample), 4)
+    return sample[: next((at for at in ends if min(sample[at - 1 : at + 1]) < ord("0")), None)]
 
 
-def _separator(data: bytes, file: str) -> str:
-    lines = data[: SAMPLE_BYTES * 4].splitlines()[:25]
+def _separator(head: bytes, file: str) -> str:
+    lines = head.splitlines()[:25]
     sample = b"\n".join(lines[:-1] if len(lines) > 2 else lines).decode("utf-8-sig", "replace")
     present = [separator for separator in SEPARATORS if separator in sample]
     if len(present) < 2:  # nothing to choose between, and importing the detector takes 0.2 s
@@ -71,10 +85,11 @@ def _separator(data: bytes, file: str) -> str:
     return dialect.delimiter or ","  # a single column has none
 
 
-def _rows(data: bytes, separator: str, file: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(data: BinaryIO, separator: str, file: str) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line on which it starts."""
     csv.field_size_limit(limits.CELL_BYTES)
-    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="surrogateescape", newline="")
+    data.seek(0)
+    text = io.TextIOWrapper(data, encoding="utf-8-sig", errors="surrogateescape", newline="")
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -88,14 +103,18 @@ def _rows(data: bytes, separator: str, file: str) -> Iterator[tuple[int, list[st
         ) from fault
     except UnicodeEncodeError as fault:
         raise OutfoldError(f"{file}, line {line} is not UTF-8 like the lines before; save it as UTF-8.") from fault
+    finally:
+        if not data.closed:
+            text.detach()  # or it would close the file
 
 
-def _read_regular(data: bytes, separator: str, width: int) -> pl.DataFrame | None:
+def _read_regular(data: BinaryIO, separator: str, width: int) -> pl.DataFrame | None:
     """The fast way, or None unless every line is plainly a row of `width` cells."""
-    first_line = data[:HEAD_BYTES].partition(b"\n")[0]
+    first_line = _part(data, 0, HEAD_BYTES).partition(b"\n")[0]
     if b"\r" in first_line[:-1] or f"{separator} ".encode() in first_line:
         return None
     try:
+        data.seek(0)
         table = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
@@ -103,11 +122,12 @@ def _read_regular(data: bytes, separator: str, width: int) -> pl.DataFrame | Non
         return None
     if table.to_series(width - 1).has_nulls():
         # polars pads short rows without a word; then the file has fewer separators than its rows need.
-        ending = data[-100:]
+        ending = _part(data, max(0, data.seek(0, io.SEEK_END) - 100))
         table = table[: table.height - max(0, ending[len(ending.rstrip(b"\r\n")) :].count(b"\n") - 1)]
         cells = pl.sum_horizontal(pl.all().str.count_matches(separator, literal=True).cast(pl.Int64).sum())
-        within_cells = table.select(cells).item() if b'"' in data else 0
-        if data.count(separator.encode()) - within_cells != table.height * (width - 1):
+        within_cells = table.select(cells).item() if any(b'"' in block for block in _blocks(data)) else 0
+        separators = sum(block.count(separator.encode()) for block in _blocks(data))
+        if separators - within_cells != table.height * (width - 1):
             return None
     return table[1:]
 

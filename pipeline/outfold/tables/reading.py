@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 import polars as pl
 
@@ -36,9 +37,14 @@ def read_table(path: Path, encoding: str | None = None, notes: list[str] | None 
     """The table without title or blank rows, an empty cell being null. What was left out is added to `notes`."""
     notes = [] if notes is None else notes
     try:
-        data = _unpacked(path)
-        reader = next((read for magic, read in READERS.items() if data.startswith(magic)), None)
-        table = reader(data, path.name, notes) if reader else read_delimited(data, path.name, encoding, notes)
+        # A plain CSV stays on disk, where polars maps it; a copy in memory would cost half as much time again.
+        with path.open("rb") as file:
+            data = _unpacked(file, path.name)
+            size = data.seek(0, io.SEEK_END)
+            reader = next((read for magic, read in READERS.items() if _starts_with(data, magic)), None)
+            table = (
+                reader(data.read(), path.name, notes) if reader else read_delimited(data, path.name, encoding, notes)
+            )
     except (*DAMAGED, pl.exceptions.PolarsError) as fault:
         reason = str(fault).partition("\n")[0]
         raise OutfoldError(f"{path.name} is damaged or cut short ({reason}); download it again.") from fault
@@ -49,7 +55,7 @@ def read_table(path: Path, encoding: str | None = None, notes: list[str] | None 
     for column in table:
         if re.fullmatch(r"\*|\^.*\$", column.name, re.DOTALL):  # polars would take it for a choice of columns
             raise OutfoldError(f"{path.name}: the column name {quoted(column.name)} reads as a pattern; rename it.")
-    if len(data) > limits.CELL_BYTES:
+    if size > limits.CELL_BYTES:
         _check_cells(table, path.name)
     return table
 
@@ -64,24 +70,33 @@ def _check_cells(table: pl.DataFrame, file: str) -> None:
             )
 
 
-def _unpacked(path: Path) -> bytes:
-    data = path.read_bytes()
-    if data.startswith(b"\x1f\x8b"):
+def _starts_with(data: BinaryIO, magic: bytes) -> bool:
+    """Leaves the file at its start."""
+    data.seek(0)
+    first = data.read(len(magic))
+    data.seek(0)
+    return first == magic
+
+
+def _unpacked(data: BinaryIO, file: str) -> BinaryIO:
+    size = data.seek(0, io.SEEK_END)
+    if _starts_with(data, b"\x1f\x8b"):
         # gzip declares no size that could be trusted, so the limit is checked on the way.
-        with gzip.open(io.BytesIO(data)) as stream, io.BytesIO() as whole:
+        whole = io.BytesIO()
+        with gzip.open(data) as stream:
             while whole.write(stream.read(1 << 24)):
-                limits.check_unpacked(path.name, len(data), whole.tell())
-            return whole.getvalue()
-    if not data.startswith(b"PK\x03\x04"):
+                limits.check_unpacked(file, size, whole.tell())
+        return whole
+    if not _starts_with(data, b"PK\x03\x04"):
         return data
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_unpacked(path.name, len(data), sum(member.file_size for member in archive.infolist()))
+    with zipfile.ZipFile(data) as archive:
+        limits.check_unpacked(file, size, sum(member.file_size for member in archive.infolist()))
         if "[Content_Types].xml" in archive.namelist():
             return data
         tables = [name for name in archive.namelist() if is_table(PurePosixPath(name).name)]
         if len(tables) != 1:
-            raise OutfoldError(f"{path.name} holds {counted(len(tables), 'table')} ({listed(tables)}); unpack it.")
-        return archive.read(tables[0])
+            raise OutfoldError(f"{file} holds {counted(len(tables), 'table')} ({listed(tables)}); unpack it.")
+        return io.BytesIO(archive.read(tables[0]))
 
 
 def _typed_reader(read: Callable[[bytes], pl.DataFrame]) -> Callable[[bytes, str, list[str]], pl.DataFrame]:

@@ -30,7 +30,7 @@ def find_task(targets: pl.DataFrame, config: DataConfig, expects: Expects, file:
     names = tuple(targets.columns)
     if expects.target == "numbers":
         return Task(kind="regression", targets=names)
-    classes = [_classes(_labels(column), file) for column in targets]
+    classes = [_classes(_labels(_distinct(column)), file) for column in targets]
     if len(names) > 1:
         for name, labels in zip(names, classes, strict=True):
             if expects.target == "ratings" or not all(_flag(label) in (0, 1) for label in labels):
@@ -60,9 +60,12 @@ def target_values(targets: pl.DataFrame, task: Task, config: DataConfig, file: s
     key = _flag if task.kind == "multilabel" else label_key
     codes = {key(label): float(code) for code, label in enumerate(task.classes)}
     columns = []
-    for labels in map(_labels, targets):
-        coded = {label: codes.get(key(label)) for label in labels.drop_nulls().unique()}
-        columns.append(labels.replace_strict(coded, default=None, return_dtype=pl.Float64).to_numpy())
+    for column in targets:
+        cells = _distinct(column)
+        coded = pl.Series(
+            [None if label is None else codes.get(key(label)) for label in _labels(cells)], dtype=pl.Float64
+        )
+        columns.append(as_text(column).replace_strict(cells, coded, default=None).to_numpy())
     return np.column_stack(columns)
 
 
@@ -82,9 +85,13 @@ def numbers_in(column: pl.Series, config: DataConfig, file: str, role: str) -> n
     return numbers.cast(pl.Float64).to_numpy()
 
 
-def _labels(column: pl.Series) -> pl.Series:
+def _distinct(column: pl.Series) -> pl.Series:
+    return as_text(column).drop_nulls().unique(maintain_order=True)
+
+
+def _labels(cells: pl.Series) -> pl.Series:
     """Among words, NA and None are labels; among numbers and booleans they are gaps."""
-    labels = as_text(column).str.strip_chars()
+    labels = cells.str.strip_chars()
     levels = labels.drop_nulls().unique()
     clean = without_missing(levels)
     values = clean.drop_nulls().head(limits.CLASSES + 1)

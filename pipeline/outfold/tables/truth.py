@@ -34,7 +34,7 @@ def find_truth(
             task = replace(task, kind="multiclass" if len(classes) > 2 else "binary", classes=classes)
             y = target_values(targets, task, config, train.name)
     kept = ~np.isnan(y).any(axis=1)
-    if kept.sum() < 2 or (y[kept] == y[kept][0]).all():
+    if kept.sum() < 2 or not ((y != y[kept.argmax()]).any(axis=1) & kept).any():
         raise OutfoldError(
             f"{train.name}: target {listed(roles.targets)} has fewer than two different values, so there is nothing "
             "to learn; check the file, or data.target in params.yaml."
@@ -42,7 +42,8 @@ def find_truth(
     if task.kind == "binary" and config.positive is None and task.classes[1].lower() not in ("1", "1.0", "true", "yes"):
         notes.append(f"Of the 2 classes, {quoted(task.classes[1])} is the positive one; data.positive changes that.")
     weights = _weights(train, roles.weight, kept, config) if roles.weight else None
-    return Truth(task=task, y=y, weights=weights).take(np.flatnonzero(kept)), kept
+    truth = Truth(task=task, y=y, weights=weights)
+    return truth if kept.all() else truth.take(np.flatnonzero(kept)), kept
 
 
 def _weights(train: Table, column: str, kept: np.ndarray, config: DataConfig) -> np.ndarray:
