@@ -1,6 +1,6 @@
 """A sweep on one and on two one-core Dask workers, and the sizes and overheads of its tasks. Linux only.
 
-python benchmarks/cluster.py [--rows 100000] [--trials 4]
+python benchmarks/cluster.py [--rows 30000] [--trials 8]
 """
 
 import argparse
@@ -34,7 +34,7 @@ EMPTY_FITS = 30
 def configure(project: Project, cluster: str | None, batch: int) -> None:
     # Narrow ranges and a fixed number of rounds, so that fits take two to four seconds.
     space = {"num_leaves": {"low": 48, "high": 96}, "feature_fraction": {"low": 0.6, "high": 1.0}}
-    fixed = {"learning_rate": 0.02, "rounds": 90, "extra_trees": False, "min_data_in_leaf": 50}
+    fixed = {"learning_rate": 0.02, "rounds": 240, "extra_trees": False, "min_data_in_leaf": 50}
     settings = {
         "metric": "auc",
         "budget": {"preset": "quick", "cluster": cluster},
@@ -95,8 +95,8 @@ def overheads(context: Context) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--trials", type=int, default=4)
+    parser.add_argument("--rows", type=int, default=30_000)
+    parser.add_argument("--trials", type=int, default=8)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         project = Project.at(Path(folder))

@@ -26,6 +26,8 @@ GROWTH = 1.4
 # By default CatBoost takes nearly all of the card's memory, which XGBoost and the MLP may be using beside it.
 ON_GPU = {"task_type": "GPU", "gpu_ram_part": 0.5}
 GPU_TURN = threading.Lock()  # CatBoost lets one fit in a process have the GPU at a time
+# Calls there take a second each and wait for one another, so shorter fits would overrun and stay on the CPU.
+LEAST_GPU_SECONDS = 60
 
 
 def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
@@ -34,10 +36,11 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
     head, pace = data.head, Pace(params, run)
     objective = params.pop("objective", head.objective)
     loss = f"Quantile:alpha={head.quantile}" if objective == "quantile" else LOSSES.get(objective, objective)
+    on_gpu = run.device == "cuda" and run.seconds_left() > LEAST_GPU_SECONDS
     settings = {
         "loss_function": loss,
         "thread_count": run.threads,
-        **(ON_GPU if run.device == "cuda" else {}),
+        **(ON_GPU if on_gpu else {}),
         "allow_writing_files": False,
         "allow_const_label": True,
         "logging_level": "Silent",
@@ -72,7 +75,7 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
         fit_margin, ahead_margin = data.halves(margin)
         fit_pool.set_baseline(fit_margin[:, seen])
         leg = {"iterations": rounds, "learning_rate": rate, "random_seed": run.seed + done}
-        with GPU_TURN if run.device == "cuda" else nullcontext():
+        with GPU_TURN if on_gpu else nullcontext():
             model = catboost.CatBoost(settings | params | leg).fit(fit_pool)
         seconds_a_round, done, start = (time.monotonic() - started) / rounds, done + rounds, 0
         while start < rounds:
