@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 # DVC finds each stage's command on the PATH.

@@ -73,7 +73,12 @@ def path(model, costs, *steps):
     def run(x, y, ahead):
         prepare = standardised(*steps)
         x, ahead = prepare.fit_transform(x), prepare.transform(ahead)
-        return [model.set_params(C=cost).fit(x, y).decision_function(ahead) for cost in costs]
+        return [
+            model.set_params(**({"C": cost} if isinstance(model, svm.SVC) else {"alpha": 1 / cost}))
+            .fit(x, y)
+            .decision_function(ahead)
+            for cost in costs
+        ]
 
     return run
 

@@ -34,14 +34,14 @@ class Source:
     target_transform: str | None = None
     sampled_from: pl.DataFrame | None = None
 
-    def sample(self, size: int) -> "Source":
+    def sample(self, size: int) -> Source:
         smaller = self.prepared.sample(size, self.seed)
         if smaller is self.prepared:
             return self
         train = self.prepared.rows.head(self.prepared.train_rows)
         return replace(self, prepared=smaller, key=digest(self.key, size), sampled_from=train)
 
-    def using_original(self, use: str | None, keys: list[list[str]]) -> "Source":
+    def using_original(self, use: str | None, keys: list[list[str]]) -> Source:
         if use is None:
             return self
         return replace(self, prepared=extended(self.prepared, use, keys, self.loss), key=digest(self.key, use, keys))

@@ -34,7 +34,7 @@ def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
 
 
-def write_array(path: Path, array: "np.ndarray") -> None:
+def write_array(path: Path, array: np.ndarray) -> None:
     import numpy as np
 
     with replacing(path) as draft, draft.open("wb") as file:
@@ -42,7 +42,7 @@ def write_array(path: Path, array: "np.ndarray") -> None:
         np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
 
-def write_parquet(path: Path, table: "pl.DataFrame", **options: Any) -> None:
+def write_parquet(path: Path, table: pl.DataFrame, **options: Any) -> None:
     from polars.exceptions import ComputeError
 
     with replacing(path) as draft:

@@ -31,7 +31,7 @@ class Head:
     def classes(self) -> int:
         return max(self.outputs, 2)
 
-    def take(self, rows: np.ndarray) -> "Head":
+    def take(self, rows: np.ndarray) -> Head:
         return replace(self, y=self.y[rows])
 
     def row_losses(self, predictions: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ class Heads:
     outputs: int
 
     @classmethod
-    def of(cls, truth: Truth, loss: Loss) -> "Heads":
+    def of(cls, truth: Truth, loss: Loss) -> Heads:
         task, y = truth.task, truth.y
         if task.kind == "multiclass":
             each = [Head(objective="multiclass", y=y[:, 0], outputs=task.outputs)]

@@ -47,7 +47,7 @@ def doubts_about(bundle: Bundle, prepared: Prepared) -> list[str]:
         raise OutfoldError("its models saw the future of the rows that they predict, and this project's may not.")
     if theirs is None:
         doubts.append("its folds are unknown")
-    elif theirs.shape != ours.shape or not all(map(_same_parts, ours.T, theirs.T)):
+    elif theirs.shape != ours.shape or not all(map(_same_parts, ours.T, theirs.T, strict=True)):
         if not about.get("forward") and _splits_units(theirs, prepared):
             raise OutfoldError("its folds split the groups or time blocks that this project's folds keep whole.")
         doubts.append("its folds differ from this project's")

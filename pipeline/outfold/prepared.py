@@ -68,7 +68,7 @@ class Prepared:
         """Without the rows of an original data set, which follow the training rows while models are fitted."""
         return Predictions(oof=predictions.oof[: self.train_rows], test=predictions.test)
 
-    def sample(self, size: int, seed: int) -> "Prepared":
+    def sample(self, size: int, seed: int) -> Prepared:
         """About `size` training rows in their own folds, and a like share of the test rows."""
         if size >= self.train_rows:
             return self
@@ -105,7 +105,7 @@ class Prepared:
         self.form.save(folder)
 
     @classmethod
-    def load(cls, folder: Path) -> "Prepared":
+    def load(cls, folder: Path) -> Prepared:
         if not (folder / "task.json").is_file():
             raise OutfoldError("this project has not been run yet; run `dvc repro` or `outfold run` first.")
         about = read_json(folder / "task.json")

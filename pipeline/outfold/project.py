@@ -13,14 +13,14 @@ class Project:
     artifacts: Path
 
     @classmethod
-    def at(cls, root: Path, *, home: Path | None = None, raw: Path | None = None) -> "Project":
+    def at(cls, root: Path, *, home: Path | None = None, raw: Path | None = None) -> Project:
         root = root.resolve()
         return cls(
             root=root, state=(home or root) / "state", raw=raw or root / "data/raw", artifacts=root / "artifacts"
         )
 
     @classmethod
-    def of_process(cls, raw: Path | None = None) -> "Project":
+    def of_process(cls, raw: Path | None = None) -> Project:
         """The current folder. Inside a queued experiment, DVC names the real project."""
         home = os.environ.get("DVC_ROOT")
         return cls.at(Path.cwd(), home=Path(home) if home else None, raw=raw)

@@ -61,7 +61,7 @@ class Truth:
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None  # integer codes of `data.group`, for metrics that rank rows within a group
 
-    def take(self, rows: np.ndarray) -> "Truth":
+    def take(self, rows: np.ndarray) -> Truth:
         weights, groups = (None if values is None else values[rows] for values in (self.weights, self.groups))
         return replace(self, y=self.y[rows], weights=weights, groups=groups)
 
@@ -96,5 +96,5 @@ class Predictions:
     oof: np.ndarray
     test: np.ndarray
 
-    def map(self, function: Callable[[np.ndarray], np.ndarray]) -> "Predictions":
+    def map(self, function: Callable[[np.ndarray], np.ndarray]) -> Predictions:
         return Predictions(oof=function(self.oof), test=function(self.test))

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 LEAVES, REACH = 6, 4.0
 
 
-def fit_top(context: "Context", name: str, below: Predictions, with_features: bool) -> Predictions:
+def fit_top(context: Context, name: str, below: Predictions, with_features: bool) -> Predictions:
     """Only rows that have out-of-fold predictions can be learned from."""
     prepared, base, budget = context.prepared, context.dataset, context.config.budget
     model = context.config.models.get(name, ModelConfig())

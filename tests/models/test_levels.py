@@ -20,7 +20,7 @@ def sales(days=DAYS, growth=0.01):
     return pl.DataFrame(
         {
             "id": np.arange(len(day)),
-            "date": np.datetime64("2020-01-01") + day,
+            "date": np.datetime64("2020-01-01") + day.astype("m8[D]"),
             "shop": shop + 1,
             "offer": random.integers(2, size=len(day)),
             "y": 20 * shop + growth * (shop + 1) * day + season + random.normal(0, 0.3, len(day)),

@@ -20,8 +20,8 @@ COLUMNS = {
     "level": lambda random, count: random.choice(list("abcdef"), count),
     "a level a row": lambda random, count: [f"u{row}" for row in random.permutation(count)],
     "new in test": lambda random, count: [f"batch{row // 4}" for row in range(count)],
-    "date": lambda random, count: np.datetime64("2021-01-01") + random.integers(0, 500, count),
-    "future": lambda random, count: np.datetime64("2021-01-01") + np.arange(count),
+    "date": lambda random, count: np.datetime64("2021-01-01") + random.integers(0, 500, count).astype("m8[D]"),
+    "future": lambda random, count: np.datetime64("2021-01-01") + np.arange(count).astype("m8[D]"),
     "code": lambda random, count: [f"{'AB'[n % 2]}/{n}/{'PSS'[n % 3]}" for n in random.integers(0, 90, count)],
     "text": lambda random, count: [" ".join(random.choice(["good", "bad", "very", "not"], 9)) for _ in range(count)],
 }

@@ -12,8 +12,8 @@ from outfold.sweeps import clean_store
 OWN_MODEL = """
 from sklearn.linear_model import LogisticRegression
 
-def make(C=1.0):
-    return LogisticRegression(C=C)
+def make(alpha=1.0):
+    return LogisticRegression(alpha=alpha)
 """
 
 
@@ -58,7 +58,7 @@ def test_an_own_column_takes_effect(project):
 
 def test_an_own_estimator_joins_the_blend(project):
     write_custom(project, OWN_MODEL, "own_model")
-    change(project, models={"linear": {}, "mine": {"estimator": "own_model.make", "params": {"C": 0.5}}})
+    change(project, models={"linear": {}, "mine": {"estimator": "own_model.make", "params": {"alpha": 2.0}}})
     run(project)
     assert scores(project)["models"]["mine"] > 0.9
 

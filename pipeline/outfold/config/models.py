@@ -19,7 +19,7 @@ class Dimension(Section):
     choices: list[bool | int | float | str | None] | None = None
 
     @model_validator(mode="after")
-    def _is_range_or_choices(self) -> "Dimension":
+    def _is_range_or_choices(self) -> Dimension:
         if not self.choices and (self.low is None or self.high is None or self.low > self.high):
             raise ValueError("give `choices`, or a `low` that is not above `high`")
         if self.log and self.low is not None and self.low <= 0:

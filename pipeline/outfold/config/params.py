@@ -36,7 +36,7 @@ class Config(Section):
     blend: BlendConfig = Field(default_factory=BlendConfig)
     submission: SubmissionConfig = Field(default_factory=SubmissionConfig)
 
-    def only(self, sections: tuple[str, ...]) -> "Config":
+    def only(self, sections: tuple[str, ...]) -> Config:
         """A copy on which reading any other section fails, so that a stage cannot use what DVC does not watch."""
         copy = self.model_copy()
         for name in type(self).model_fields.keys() - set(sections):

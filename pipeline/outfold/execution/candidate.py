@@ -30,7 +30,7 @@ class Candidate:
     code: str | None = None  # a digest of the user's code, if the model may come from it
 
     @classmethod
-    def of(cls, entry: str, model: ModelConfig, params: Params, **more: Any) -> "Candidate":
+    def of(cls, entry: str, model: ModelConfig, params: Params, **more: Any) -> Candidate:
         """A configuration of an entry of `models`."""
         options = model.model_dump(include={"features", "seeds", "refit", "balance", "pseudo_labels", "level"})
         options |= {"name": entry, "family": family_name(entry, model), "params": params}

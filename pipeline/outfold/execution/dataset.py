@@ -29,7 +29,7 @@ class Dataset:
     seed: int
     target_transform: str | None = None
     series: Series | None = None
-    _kept: OrderedDict[tuple[str, int, int], "_Slot"] = field(default_factory=OrderedDict, init=False)
+    _kept: OrderedDict[tuple[str, int, int], _Slot] = field(default_factory=OrderedDict, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @property

@@ -47,7 +47,7 @@ class Outcome:
     def seconds(self) -> float:
         return sum(result.seconds for result in self.results)
 
-    def flat(self) -> "Outcome":
+    def flat(self) -> Outcome:
         """As if it had ignored the features."""
         pairs = zip(self.dataset.heads.each, self.heads, strict=True)
         heads = (replace(own, oof=own.oof * 0 + head.constant(self.dataset.weights)) for head, own in pairs)

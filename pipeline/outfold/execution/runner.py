@@ -39,7 +39,7 @@ class Runner:
         self._refits_due: list[Candidate] = []
         self._change = threading.Condition()
 
-    def __enter__(self) -> "Runner":
+    def __enter__(self) -> Runner:
         if hasattr(signal, "siginterrupt"):  # not on Windows
             # Importing polars makes the system resume a wait after Ctrl-C, so it would go unheard until a fit ends.
             signal.siginterrupt(signal.SIGINT, True)

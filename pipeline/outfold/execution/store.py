@@ -24,7 +24,7 @@ class FoldStore:
             with self.path(key).open("rb") as file, np.load(file) as entry:
                 about = json.loads(entry["about"].item())
                 return FoldResult(stops=entry["stops"], predictions=entry["predictions"], **about)
-        except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        except OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile:
             return None
 
     def put(self, key: str, result: FoldResult) -> None:

@@ -13,7 +13,7 @@ def deal(rows: np.ndarray, units: np.ndarray | None, hands: int, forward: bool) 
     codes = np.arange(len(rows))
     if units is not None and np.ptp(units[rows]) > 0:
         codes = np.unique(units[rows], return_inverse=True)[1]
-    count = codes.max() + 1
+    count = int(codes.max()) + 1
     places = np.arange(count) if forward else np.random.default_rng(0).permutation(count)
     return (places * min(hands, count) // count)[codes]
 

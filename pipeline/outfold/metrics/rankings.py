@@ -28,7 +28,7 @@ def score_lists(truth: Truth, answers: np.ndarray, measure: ListScore, top: int)
     groups, relevant = truth.groups[order], truth.y[order, 0]
     starts = np.flatnonzero(np.append(True, groups[1:] != groups[:-1]))
     sizes = np.diff(starts, append=len(order))
-    places = np.arange(min(top, sizes.max()))
+    places = np.arange(min(top, int(sizes.max())))
     right = relevant.take(starts[:, None] + places, mode="clip") * (places < sizes[:, None])
     weights = None if truth.weights is None else np.add.reduceat(truth.weights[order], starts) / sizes
     return mean(measure(right, np.add.reduceat(relevant, starts), top), weights)

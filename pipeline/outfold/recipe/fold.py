@@ -47,7 +47,7 @@ class FoldData:
                 self._views[make, options] = make(self, *options)
             return self._views[make, options]
 
-    def changed(self, **changes: Any) -> "FoldData":
+    def changed(self, **changes: Any) -> FoldData:
         return replace(self, _views={}, _lock=threading.RLock(), **changes)
 
 

@@ -40,12 +40,12 @@ class FeatureTable:
     values: np.ndarray  # float32, NaN where a number is missing
     columns: tuple[Column, ...]
     keys: np.ndarray  # int32 codes of the keys of target means, for models that give each level a weight instead
-    text: "csr_matrix | None"
+    text: csr_matrix | None
     fold_steps: tuple[BoundStep, ...]
     inputs: pl.DataFrame  # what the fold steps read
 
     @classmethod
-    def of(cls, bench: Workbench, *, words: bool = True) -> "FeatureTable":
+    def of(cls, bench: Workbench, *, words: bool = True) -> FeatureTable:
         frame = bench.frame
         values, columns = as_matrix(frame.select(bench.visible("number", "date", "category", "code")))
         needed = dict.fromkeys(name for bound in bench.fold_steps for name in bound.columns)
@@ -71,7 +71,7 @@ class FeatureTable:
         write_parquet(folder / "inputs.parquet", self.inputs, compression="lz4")
 
     @classmethod
-    def load(cls, folder: Path) -> "FeatureTable":
+    def load(cls, folder: Path) -> FeatureTable:
         about, values = read_json(folder / "table.json"), np.load(folder / "values.npy", mmap_mode="r")
         text = None
         if about["words"] is not None:

@@ -13,7 +13,7 @@ MOST_CHARACTERS_FOR_RUNS = 3_000_000
 RUN_LENGTHS = (3, 4, 5)
 
 
-def tfidf(columns: list[pl.Series]) -> "csr_matrix":
+def tfidf(columns: list[pl.Series]) -> csr_matrix:
     """Words, pairs of words and runs of characters that at least two rows share; each block has unit rows."""
     from scipy.sparse import hstack
 
@@ -43,7 +43,7 @@ def _runs(words: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(run.filter(pl.col("term").str.len_chars() == n) for run, n in zip(runs, RUN_LENGTHS, strict=True))
 
 
-def _weighted(terms: pl.DataFrame, rows: int) -> "csr_matrix":
+def _weighted(terms: pl.DataFrame, rows: int) -> csr_matrix:
     from scipy.sparse import csr_matrix
     from sklearn.feature_extraction.text import TfidfTransformer
 

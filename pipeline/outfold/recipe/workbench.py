@@ -28,7 +28,7 @@ class Workbench:
     sampled_from: pl.DataFrame | None = None  # all the training rows, if `frame` holds a sample of them
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, kinds: dict[str, ColumnKind], train_rows: int, seed: int) -> "Workbench":
+    def of(cls, rows: pl.DataFrame, kinds: dict[str, ColumnKind], train_rows: int, seed: int) -> Workbench:
         frame = rows.with_columns(as_enum(rows[name]) for name, kind in kinds.items() if kind == "category")
         return cls(frame=frame, kinds={name: kinds[name] for name in rows.columns}, train_rows=train_rows, seed=seed)
 
@@ -50,23 +50,23 @@ class Workbench:
         """A sample misses rare values and repeats. So the column on all training rows, unless a step made it."""
         return column if self.sampled_from is None else self.sampled_from.get_column(column.name, default=column)
 
-    def following(self, recipe: FeatureSet) -> "Workbench":
+    def following(self, recipe: FeatureSet) -> Workbench:
         return self.applying(recipe.steps).hiding(recipe.hide)
 
-    def applying(self, steps: Iterable[Step]) -> "Workbench":
+    def applying(self, steps: Iterable[Step]) -> Workbench:
         bench = self
         for step in steps:
             bench = bench._after(bind(step, bench.kinds))
         return bench
 
-    def hiding(self, names: Iterable[str]) -> "Workbench":
+    def hiding(self, names: Iterable[str]) -> Workbench:
         new = [name for name in dict.fromkeys(names) if name not in self.hidden]
         for name in new:
             if name not in self.kinds:
                 raise OutfoldError(f'params.yaml: there is no column "{name}" to hide; {suggestion(name, self.kinds)}')
         return replace(self, hidden=self.hidden | set(new), hide=(*self.hide, *new))
 
-    def _after(self, bound: BoundStep) -> "Workbench":
+    def _after(self, bound: BoundStep) -> Workbench:
         steps = (*self.steps, bound.step)
         if bound.in_fold:
             return replace(self, steps=steps, fold_steps=(*self.fold_steps, bound))

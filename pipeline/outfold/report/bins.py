@@ -21,7 +21,7 @@ class Bins:
     unit: str
 
     @classmethod
-    def of(cls, column: pl.Series, kind: ColumnKind, count: int) -> "Bins":
+    def of(cls, column: pl.Series, kind: ColumnKind, count: int) -> Bins:
         """About `count` ranges of numbers, dates or lengths of text; every level of anything else."""
         column = column.str.len_chars() if kind == "text" else column
         return cls(column, as_bins(column, count), " characters" * (kind == "text"))

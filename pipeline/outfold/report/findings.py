@@ -33,7 +33,7 @@ class Findings:
     segments: list[Segment]
 
     @classmethod
-    def of(cls, run: Run) -> "Findings":
+    def of(cls, run: Run) -> Findings:
         kind = run.prepared.truth.task.kind
         numbers = kind in ("regression", "ordinal")
         return cls(

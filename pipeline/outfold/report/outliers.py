@@ -26,7 +26,7 @@ class Box:
     rows: int
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Box":
+    def of(cls, values: np.ndarray) -> Box:
         many = len(values) > QUARTILE_ROWS
         drawn = np.random.default_rng(0).choice(values, QUARTILE_ROWS) if many else values
         first, _, third = quartiles = np.quantile(drawn, [0.25, 0.5, 0.75])

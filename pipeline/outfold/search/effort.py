@@ -59,11 +59,11 @@ class Deadline:
     def left(self) -> float:
         return self.at - time.time()
 
-    def share(self, share: float) -> "Deadline":
+    def share(self, share: float) -> Deadline:
         """When that share of the time left will have passed."""
         return Deadline(time.time() + share * self.left()) if self.exists else self
 
-    def less(self, seconds: float) -> "Deadline":
+    def less(self, seconds: float) -> Deadline:
         return Deadline(self.at - seconds)
 
 

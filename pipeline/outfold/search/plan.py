@@ -38,5 +38,5 @@ class Plan(Section):
         write_text(path, self.model_dump_json(indent=1, exclude_defaults=True) + "\n")
 
     @classmethod
-    def load(cls, path: Path) -> "Plan":
+    def load(cls, path: Path) -> Plan:
         return cls.model_validate_json(path.read_bytes())

@@ -24,7 +24,7 @@ class Residuals:
         self.smoothing = SMOOTHING_ROWS * curvatures.mean(axis=1) + 1e-12
 
     @classmethod
-    def of(cls, probe: Outcome) -> "Residuals":
+    def of(cls, probe: Outcome) -> Residuals:
         dataset, rows = probe.dataset, probe.rows
         pairs = zip(dataset.heads.each, probe.heads, strict=True)
         each = [_derivatives(head.take(rows), outcome.oof[rows].astype(np.float64)) for head, outcome in pairs]
@@ -41,7 +41,7 @@ class Residuals:
             np.ascontiguousarray(slopes[hardest]), np.ascontiguousarray(curvatures[hardest]), parts % MOST_PARTS, rows
         )
 
-    def copy(self) -> "Residuals":
+    def copy(self) -> Residuals:
         return Residuals(self.slopes.copy(), self.curvatures, self.parts, self.rows)
 
     def score(self, codes: np.ndarray, levels: int) -> float:

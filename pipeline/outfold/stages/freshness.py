@@ -23,7 +23,7 @@ RECORD = "last_run.json"
 DATA, SUBMISSION = "data/raw", "submission.csv"
 
 
-def inputs_now(project: Project, config: "Config") -> dict[str, str]:
+def inputs_now(project: Project, config: Config) -> dict[str, str]:
     # Sizes and times stand for the data, which may take longer to read than a run has to spare.
     files = sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in project.raw.glob("*.*"))
     settings = config.model_dump(mode="json")

@@ -33,7 +33,7 @@ def run_stages(
     project: Project,
     names: Iterable[str] = STAGES,
     *,
-    config: "Config | None" = None,
+    config: Config | None = None,
     started: float | None = None,
     last_ended: float | None = None,
 ) -> None:

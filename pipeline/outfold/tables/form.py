@@ -53,7 +53,7 @@ class SubmissionForm:
         write_json(folder / "form.json", {"format": FORMAT} | {name: getattr(self, name) for name in plain})
 
     @classmethod
-    def load(cls, folder: Path) -> "SubmissionForm":
+    def load(cls, folder: Path) -> SubmissionForm:
         plain = read_json(folder / "form.json")
         if plain.pop("format") != FORMAT:
             raise OutfoldError(f"{folder / 'form.json'} is from another version of outfold; run `dvc repro` again.")

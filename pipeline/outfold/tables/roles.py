@@ -29,7 +29,7 @@ class Table:
     def text(self, column: str) -> pl.Series:
         return as_text(self.cells[column])
 
-    def named_like(self, other: "Table") -> "Table":
+    def named_like(self, other: Table) -> Table:
         return Table(self.name, renamed_like(self.cells, other.columns))
 
 

@@ -31,7 +31,7 @@ class Run:
     used: list[str]  # the members that the submitted blend rests on
 
     @classmethod
-    def of(cls, project: Project) -> "Run":
+    def of(cls, project: Project) -> Run:
         config, record = load_config(project.params), project.made_by("blend") / "made_from.json"
         if not record.exists():
             raise OutfoldError("this project has no finished run; run `dvc repro` or `outfold run` first.")
