@@ -33,7 +33,7 @@ class Own(LogisticRegression):
             except FileNotFoundError:
                 continue
             os.kill(os.getpid(), signal.SIGKILL)
-        self.C = STRENGTH
+        self.alpha = STRENGTH
         return super().fit(x, y)
 """
 OWN = {"own": {"estimator": "own_model.Own"}}
@@ -129,9 +129,9 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_worker_is_killed(cluster, t
 def test_an_edit_to_the_users_code_reaches_workers_that_ran_the_old_one(cluster, tmp_path):
     cluster.keep(min(cluster.workers(), default="first"))
     before, after = (
-        run(project_on(tmp_path / str(strength), cluster.address, strength, models=OWN)) for strength in (1.0, 0.01)
+        run(project_on(tmp_path / str(strength), cluster.address, strength, models=OWN)) for strength in (1.0, 100.0)
     )
-    assert before != after == run(project_on(tmp_path / "local", None, 0.01, models=OWN))
+    assert before != after == run(project_on(tmp_path / "local", None, 100.0, models=OWN))
 
 
 def test_the_data_reaches_each_worker_once(cluster, tmp_path):
