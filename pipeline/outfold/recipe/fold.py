@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,6 @@ import polars as pl
 from outfold.heads import Head
 from outfold.recipe.table import Column, FeatureTable, as_matrix
 
-T = TypeVar("T")
 ROWS_AT_A_TIME = 20_000
 
 
@@ -40,7 +39,7 @@ class FoldData:
         """The rows to fit and the rows ahead, of anything with the rows of `x`."""
         return matrix[: self.fit_rows], matrix[self.fit_rows :]
 
-    def view(self, make: Callable[..., T], *options: Any) -> T:
+    def view[T](self, make: Callable[..., T], *options: Any) -> T:
         """`make(self, *options)`, computed once for all the models that fit this fold."""
         with self._lock:
             if (make, options) not in self._views:

@@ -101,7 +101,7 @@ class FeatureSearch:
     def add_identifiers(self) -> None:
         if steps := identifier_steps(self.proposer, self.best):
             keys = dict.fromkeys(" ".join(key) for key in steps[0].options["keys"])
-            self._try(f"encode {len(keys)} identifiers and pairs of them", keys, self.bench.applying(steps), 1.0)
+            self._try(f"encode {len(keys)} identifiers and pairs of them", keys, self.bench.applying(steps), 0.5)
 
     def add_features(self, candidates: int) -> bool:
         spare = self.deadline.less(1.2 * self.seconds_a_trial)

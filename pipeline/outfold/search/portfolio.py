@@ -35,7 +35,7 @@ def _linear_pays(shape: Shape) -> bool:
 
 SLOTS = {
     "xgboost": Slot(share=2.5, least=0.0, counts=(1, 1, 2), suits=lambda shape: shape.rows <= 1_000_000),
-    "mlp": Slot(share=2.5, least=0.5, loading=1.5, counts=(0, 2, 3), suits=lambda shape: shape.rows <= 2_000_000),
+    "mlp": Slot(share=2.5, least=0.5, loading=2.0, counts=(0, 2, 3), suits=lambda shape: shape.rows <= 2_000_000),
     "linear": Slot(share=1.2, least=0.3, counts=(1, 3, 4), suits=_linear_pays),
     "lightgbm": Slot(share=2.0, least=1.0, counts=(1, 3, 5)),
     "catboost": Slot(share=1.8, least=1.5, counts=(0, 1, 2)),

@@ -22,7 +22,7 @@ from outfold.search.portfolio import Entry, Slot
 # The second round, for the families that turn out to matter, claims time as if it were the last family in line.
 SECOND_ROUND = Slot(share=2.0, least=2.5, counts=(0, 0, 0))
 # A library is loaded only if this many times its loading is left.
-LOADINGS = 10
+LOADINGS = 8
 MOST_A_FAMILY = 8
 # A fit overruns its seconds by its last stop, and has its fold to cut before its first.
 OVERRUN = 1.04

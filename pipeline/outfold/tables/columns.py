@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 
 import numpy as np
 import polars as pl
@@ -53,9 +53,8 @@ class Typist:
             return values if isinstance(values, _Unsettled) else values.rechunk()
 
         read: dict[str, pl.Series | _Unsettled] = {}
-        waiting = iter(columns)
         with ThreadPoolExecutor(COLUMNS_AT_ONCE) as pool:
-            while batch := list(islice(waiting, COLUMNS_AT_ONCE)):
+            for batch in batched(columns, COLUMNS_AT_ONCE, strict=False):
                 read.update(zip((column.name for column in batch), pool.map(whole, batch), strict=True))
         # Threads end in any order; the notes follow the columns'.
         self.near_misses = {name: self.near_misses[name] for name in read if name in self.near_misses}

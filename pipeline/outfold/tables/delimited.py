@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 from typing import BinaryIO
 
 import chardet
@@ -134,9 +134,8 @@ def _read_regular(data: BinaryIO, separator: str, width: int) -> pl.DataFrame | 
 
 def _read_by_line(rows: Iterator[tuple[int, list[str]]], width: int, file: str) -> pl.DataFrame:
     schema = {str(index): pl.String for index in range(width)}
-    whole = _whole_rows(rows, width, file)
     batches = [pl.DataFrame(schema=schema)]
-    while batch := list(islice(whole, BATCH_ROWS)):
+    for batch in batched(_whole_rows(rows, width, file), BATCH_ROWS, strict=False):
         batches.append(pl.DataFrame(batch, schema=schema, orient="row").select(pl.all().replace("", None)))
     return pl.concat(batches)
 
