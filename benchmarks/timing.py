@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 MOST_RATIO = 1.5
 START_UP = 0.01  # seconds that any call may take on top
-ENOUGH = 0.3  # seconds of repeats, of which the fastest counts
+ENOUGH = 1.0  # seconds of repeats, of which the fastest counts
 
 
 def seconds(work: Callable[[], object]) -> float:
