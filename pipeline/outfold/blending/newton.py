@@ -14,8 +14,6 @@ from outfold.task import Loss
 # Precisions of the priors on a classifier's total weight (around 1) and on its intercepts (around 0).
 TOTAL_PRECISION = 20.0
 INTERCEPT_PRECISION = 20.0
-# A few windows can agree on the level of a forecast by luck, so each counts as at most this many independent rows.
-ROWS_A_WINDOW = 10
 LEAST_WEIGHT = 1e-15
 CLOSE_ENOUGH = 0.5  # nats over all rows; a Newton step that promises less is taken unchecked, as the last
 
@@ -152,9 +150,6 @@ def fit_weights(blocks: list[Block], loss: Loss, shrinkage: float, forward: bool
     if classifies and blocks[0].units is None and not forward:
         return solution
     noise = dispersion(objective, blocks, solution, forward)
-    if forward and not classifies:
-        rows, windows = sum(block.weights.sum() for block in blocks), len({block.part for block in blocks})
-        noise = max(noise, rows / windows / ROWS_A_WINDOW)
     if noise > 1.1:
         solution = descend(objective, blocks, Prior(count, shrinkage * noise, not classifies), solution.point)
     return Solution(point=solution.point, hessian=solution.hessian, pull=solution.pull, noise=noise)
