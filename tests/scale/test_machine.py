@@ -1,7 +1,10 @@
 import os
 import subprocess
 import sys
+import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +17,7 @@ from outfold.execution import machine
 from outfold.execution.candidate import Candidate, Fit
 from outfold.execution.fitting import fit_fold
 from outfold.execution.workers import load_libraries, open_workers
+from outfold.models import FAMILIES
 
 
 @pytest.fixture(scope="module")
@@ -94,3 +98,15 @@ def test_sparse_text_stays_sparse(tmp_path):
     valid = dataset.split(0).valid
     assert np.mean((result.predictions[0, : len(valid), 0] > 0.5) == y[valid]) > 0.95
     assert peak < 4 * text.shape[0] * text.shape[1] / 10
+
+
+def test_no_thread_goes_on_with_a_library_that_another_is_still_loading(tmp_path, monkeypatch):
+    (tmp_path / "slow_library.py").write_text("import time\ntime.sleep(0.2)\nready = True\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(FAMILIES, "slow", replace(FAMILIES["linear"], modules=("slow_library",)))
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(load_libraries, "slow")
+        while "slow_library" not in sys.modules and not first.done():
+            time.sleep(0.001)
+        load_libraries("slow")
+        assert sys.modules["slow_library"].ready

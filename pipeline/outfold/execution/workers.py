@@ -1,6 +1,7 @@
 """Where fits run. On one machine that is threads: the libraries release the GIL, and the features exist once."""
 
 import sys
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib import import_module
 from importlib.util import find_spec
@@ -16,6 +17,10 @@ from outfold.execution.fitting import FoldResult, fit_fold
 from outfold.execution.gpu import gpu_count, require_cuda_build, require_gpu
 from outfold.execution.machine import cores, fits_at_once, threads_for
 from outfold.models import find_family
+
+# Refits are launched from several threads. A module that one of them is importing is in `sys.modules` already, so
+# another would go on to spend its fit's seconds waiting for it, or deadlock in scikit-learn's circular imports.
+_loading = threading.Lock()
 
 
 class Workers(Protocol):
@@ -39,15 +44,16 @@ def open_workers(budget: BudgetConfig, dataset: Dataset) -> Workers:
 
 
 def load_libraries(family: str, device: str = "cpu") -> None:
-    new = [module for module in find_family(family).modules if module not in sys.modules]
-    try:
-        for module in new:
-            import_module(module)
-    except ImportError as fault:
-        remedy = 'run `pip install "outfold[neural]"`' if fault.name == "torch" else "install it"
-        raise OutfoldError(f'params.yaml: the model "{family}" cannot be imported ({fault}); {remedy}.') from fault
-    if new:
-        limit_threads()
+    with _loading:
+        new = [module for module in find_family(family).modules if module not in sys.modules]
+        try:
+            for module in new:
+                import_module(module)
+        except ImportError as fault:
+            remedy = 'run `pip install "outfold[neural]"`' if fault.name == "torch" else "install it"
+            raise OutfoldError(f'params.yaml: the model "{family}" cannot be imported ({fault}); {remedy}.') from fault
+        if new:
+            limit_threads()
     if device == "cuda":
         require_cuda_build(family)
 
