@@ -21,7 +21,7 @@ test: $(VENV)/installed-test
 test-slow: $(VENV)/installed-slow
 	$(WITH_VENV) pytest -m slow
 
-# Those with a positional argument need your data, and are run by hand.
+# Those that need an argument are run by hand.
 bench: $(VENV)/installed-test
 	@for script in $$(grep -L 'add_argument("[a-z]' benchmarks/*.py); do \
 		echo "== $$script"; $(WITH_VENV) python $$script || exit; \

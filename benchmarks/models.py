@@ -69,16 +69,11 @@ def scaled(model):
     return raw(standardised(model))
 
 
-def path(model, costs, *steps):
+def path(model, stops, *steps):
     def run(x, y, ahead):
         prepare = standardised(*steps)
         x, ahead = prepare.fit_transform(x), prepare.transform(ahead)
-        return [
-            model.set_params(**({"C": cost} if isinstance(model, svm.SVC) else {"alpha": 1 / cost}))
-            .fit(x, y)
-            .decision_function(ahead)
-            for cost in costs
-        ]
+        return [model.set_params(**params).fit(x, y).decision_function(ahead) for params in stops]
 
     return run
 
@@ -87,7 +82,7 @@ def logistic():
     return linear_model.LogisticRegression(warm_start=True)
 
 
-COSTS = [10 ** (power / 2) for power in range(-6, 4)]
+PENALTIES = [10 ** (power / 2) for power in range(6, -4, -1)]
 CASES = {
     "lightgbm": (BOOSTED, plain_lightgbm),
     "xgboost": (BOOSTED, raw(xgboost.XGBClassifier(n_estimators=ROUNDS, learning_rate=RATE, n_jobs=1))),
@@ -95,10 +90,10 @@ CASES = {
         BOOSTED,
         raw(catboost.CatBoostClassifier(ROUNDS, RATE, thread_count=1, silent=True, allow_writing_files=False)),
     ),
-    "linear": ({}, path(logistic(), COSTS)),
+    "linear": ({}, path(logistic(), [{"alpha": alpha} for alpha in PENALTIES])),
     "mlp": ({"epochs": 10, "waves": 0}, scaled(MLPClassifier((128, 128), batch_size=256, max_iter=10))),
-    "kernel": ({}, path(logistic(), [1000 * cost for cost in COSTS[:9]], Nystroem(n_components=600))),
-    "svm": ({}, path(svm.SVC(), (0.3, 1, 3, 10, 30))),
+    "kernel": ({}, path(logistic(), [{"alpha": alpha / 1000} for alpha in PENALTIES[:9]], Nystroem(n_components=600))),
+    "svm": ({}, path(svm.SVC(), [{"C": cost} for cost in (0.3, 1, 3, 10, 30)])),
     "knn": ({}, scaled(neighbors.KNeighborsClassifier(128, weights="distance"))),
     "extra_trees": (FOREST, filled(ensemble.ExtraTreesClassifier(**FOREST))),
     "random_forest": (FOREST, filled(ensemble.RandomForestClassifier(**FOREST))),

@@ -9,7 +9,7 @@ from outfold.models.family import Params, Shape, between
 def _elastic_net(shape: Shape) -> list[Params]:
     if shape.regression:
         return [{"l1_ratio": 0.5}]
-    return [{"l1_ratio": 0.5, "alpha": 3.0, "solver": "saga", "tol": 1e-3, "max_iter": 300}]
+    return [{"l1_ratio": 0.5, "alpha": 3.3, "solver": "saga", "tol": 1e-3, "max_iter": 300}]
 
 
 def _pair(module: str, stem: str, **about: Any) -> Any:
