@@ -9,8 +9,10 @@ from outfold.task import Loss, Truth
 
 Objective = Literal["binary", "multiclass", "l2", "l1", "quantile"]
 
-# Several 0/1 targets become one multiclass problem if at most this share of rows has more than one set.
+# Several 0/1 targets become one multiclass problem if at most this share of rows has more than one set,
+# and if each target keeps this share of its rows when those go to the first of their targets.
 NEARLY_EXCLUSIVE = 0.01
+LEAST_KEPT = 0.9
 TINY = 1e-7
 
 
@@ -87,7 +89,7 @@ class Heads:
         task, y = truth.task, truth.y
         if task.kind == "multiclass":
             each = [Head(objective="multiclass", y=y[:, 0], outputs=task.outputs)]
-        elif task.kind == "multilabel" and np.mean(y.sum(axis=1) > 1) <= NEARLY_EXCLUSIVE:
+        elif task.kind == "multilabel" and _nearly_exclusive(y):
             none = task.outputs
             each = [Head(objective="multiclass", y=np.where(y.any(axis=1), y.argmax(axis=1), none), outputs=none + 1)]
         elif loss.name == "logloss":
@@ -98,3 +100,8 @@ class Heads:
 
     def joined(self, predictions: list[np.ndarray]) -> np.ndarray:
         return self.loss.backward(np.hstack(predictions)[:, : self.outputs].astype(np.float64))
+
+
+def _nearly_exclusive(y: np.ndarray) -> bool:
+    kept = np.bincount(y.argmax(axis=1)[y.any(axis=1)], minlength=y.shape[1])
+    return bool(np.mean(y.sum(axis=1) > 1) <= NEARLY_EXCLUSIVE and (kept >= LEAST_KEPT * y.sum(axis=0)).all())
