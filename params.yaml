@@ -32,7 +32,7 @@ data:
   decimal: null
   # day_first or month_first, for dates such as 01/02/2024 that fit both.
   date_order: null
-  # The positive label of a binary target; null for the later of the two (1, True, yes).
+  # The positive label of a binary target; null for 1, True, yes, the one that is no negation, or the later.
   positive: null
   # The labels of a rating in words, lowest first.
   ratings: []
@@ -87,23 +87,23 @@ features:
 
 # With `use: auto` the budget decides if and how often a model runs; true always runs it. See docs/models.md.
 models:
-  lightgbm: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  linear: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  mlp: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  catboost: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  extra_trees: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  kernel: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  xgboost: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  svm: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  knn: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  random_forest: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  elastic_net: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  lda: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  naive_bayes: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  bagging: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  adaboost: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  gradient_boosting: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
-  decision_tree: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: false, balance: false, pseudo_labels: 0.0}
+  lightgbm: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  linear: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  mlp: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  catboost: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  extra_trees: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  kernel: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  xgboost: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  svm: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  knn: {use: auto, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  random_forest: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  elastic_net: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  lda: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  naive_bayes: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  bagging: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  adaboost: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  gradient_boosting: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
+  decision_tree: {use: false, params: {}, space: {}, features: default, seeds: 1, refit: auto, balance: false, pseudo_labels: 0.0}
 
 tune:
   # Trials in all, shared among the models by what each gains from tuning; null follows the budget.

@@ -73,7 +73,7 @@ class DataConfig(Section):
     date_order: Literal["day_first", "month_first"] | None = None
     """day_first or month_first, for dates such as 01/02/2024 that fit both."""
     positive: Annotated[str | None, BeforeValidator(_spelled)] = None
-    """The positive label of a binary target; null for the later of the two (1, True, yes)."""
+    """The positive label of a binary target; null for 1, True, yes, the one that is no negation, or the later."""
     ratings: Names = Field(default_factory=list)
     """The labels of a rating in words, lowest first."""
     tables: dict[str, SideTable] = Field(default_factory=dict)

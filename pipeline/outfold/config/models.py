@@ -37,7 +37,7 @@ class ModelConfig(Section):
     space: dict[str, Dimension] = Field(default={})
     features: str = DEFAULT_SET
     seeds: int = Field(default=1, ge=1)
-    refit: bool = False
+    refit: bool | Literal["auto"] = "auto"
     balance: bool = False
     pseudo_labels: float = Field(default=0.0, ge=0, le=1)
     level: Level | None = None

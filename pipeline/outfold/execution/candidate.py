@@ -32,8 +32,8 @@ class Candidate:
     @classmethod
     def of(cls, entry: str, model: ModelConfig, params: Params, **more: Any) -> Candidate:
         """A configuration of an entry of `models`."""
-        options = model.model_dump(include={"features", "seeds", "refit", "balance", "pseudo_labels", "level"})
-        options |= {"name": entry, "family": family_name(entry, model), "params": params}
+        options = model.model_dump(include={"features", "seeds", "balance", "pseudo_labels", "level"})
+        options |= {"name": entry, "family": family_name(entry, model), "params": params, "refit": model.refit is True}
         return cls(**options | more)
 
     def identity(self) -> dict[str, Any]:

@@ -53,6 +53,8 @@ LEVELS: dict[str, tuple[Level | None, ...]] = {
 }
 OTHER_LEVELS: tuple[Level | None, ...] = (None, "recent")
 OTHER_SLOT = Slot(share=1.0, least=1.0, counts=(0, 1, 1))
+# With a time limit of this many runs of the probe on one core, a refit on all rows is worth more than a further seed.
+PROBES_BEFORE_REFITS = 40
 
 
 def default_models() -> dict[str, ModelConfig]:
@@ -73,6 +75,7 @@ class Entry:
     user_key: str
     forecast: bool
     probed: bool  # the probe joins the blend, and stands for this family's first configuration
+    time_to_spare: bool = False
 
     @property
     def slot(self) -> Slot:
@@ -81,6 +84,10 @@ class Entry:
     @property
     def required(self) -> bool:
         return self.model.use is True
+
+    @property
+    def refit(self) -> bool:
+        return self.time_to_spare if self.model.refit == "auto" else self.model.refit
 
     def configured(self, name: str, params: Mapping[str, object], seed: int = 0) -> Candidate:
         """The user's `params` hold whatever else is asked."""
@@ -99,7 +106,7 @@ class Entry:
             levels = LEVELS.get(self.family, OTHER_LEVELS) if self.forecast and not self.model.level else levels
         for number, start, level in zip(count(), cycle(starts), cycle(levels)):
             name = f"{self.name}_{number + 1}" if number else self.name
-            yield replace(self.configured(name, start, seed=number), level=level)
+            yield replace(self.configured(name, start, seed=number), level=level, refit=self.refit)
 
     @property
     def start_count(self) -> int:
@@ -111,17 +118,32 @@ class Entry:
 
 
 def entries(
-    models: Mapping[str, ModelConfig], dataset: Dataset, plan: Plan, effort: Effort, user_key: str
+    models: Mapping[str, ModelConfig],
+    dataset: Dataset,
+    plan: Plan,
+    effort: Effort,
+    user_key: str,
+    time_limit: float | None = None,
 ) -> list[Entry]:
     """Those that the user asked for, and those on `auto` that suit the table."""
     found = []
+    spare = (time_limit or 0) > PROBES_BEFORE_REFITS * plan.fit_seconds * dataset.fits_a_model
     for name, model in models.items():
         if model.use is False:
             continue
         family = family_name(name, model)
         shape = shape_of(dataset, model.features, leaves=plan.leaves, reach=plan.reach)
-        known = {"forecast": dataset.series is not None, "probed": family == "lightgbm" and plan.probe is not None}
-        entry = Entry(name=name, model=model, family=family, shape=shape, effort=effort, user_key=user_key, **known)
+        entry = Entry(
+            name=name,
+            model=model,
+            family=family,
+            shape=shape,
+            effort=effort,
+            user_key=user_key,
+            forecast=dataset.series is not None,
+            probed=family == "lightgbm" and plan.probe is not None,
+            time_to_spare=spare,
+        )
         unable = find_family(family).classification_only and shape.regression
         if unable and entry.required:
             raise OutfoldError(
@@ -142,5 +164,5 @@ def under_preset(in_use: list[Entry], preset: str) -> list[Candidate]:
 
 def probe_member(plan: Plan, in_use: list[Entry]) -> list[Candidate]:
     """The probe's folds are already in the store, so it joins the blend for nothing."""
-    wanted = plan.probe and any(entry.family == "lightgbm" and not entry.required for entry in in_use)
-    return [replace(Candidate(**plan.probe), name="probe")] if wanted and plan.probe else []
+    own = next((entry for entry in in_use if entry.family == "lightgbm" and not entry.required), None)
+    return [replace(Candidate(**plan.probe), name="probe", refit=own.refit)] if own and plan.probe else []

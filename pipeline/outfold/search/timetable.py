@@ -36,6 +36,8 @@ class Timetable:
     def __init__(self, runner: Runner, in_use: list[Entry], fit_seconds: float, deadline: Deadline, path: Path) -> None:
         self.runner, self.in_use, self.path = runner, in_use, path
         self.fit_seconds, self.deadline = fit_seconds, deadline
+        self.refits = runner.dataset.folds.forward or any(entry.refit for entry in in_use)
+        self.fits = len(runner.dataset.heads.each) * (len(runner.dataset.folds.splits) + self.refits)
         self.record: dict[str, dict] = {}
         with suppress(OSError, ValueError):  # none yet, or damaged
             self.record = read_json(path)
@@ -67,7 +69,7 @@ class Timetable:
         self.runner.wait_for_room()
         free = self.deadline.left() - np.array(self.runner.seconds_promised())
         # A refit waits for all the folds, so it takes a turn of every worker.
-        fits = self.runner.dataset.fits_a_model + self.runner.dataset.folds.forward * (len(free) - 1)
+        fits = self.fits + self.refits * (len(free) - 1)
         # A worker can make k fits of up to a kth of its free time each.
         return float(np.sort(free / np.arange(1, fits + 1)[:, None], axis=None)[-fits]) / OVERRUN
 
@@ -98,9 +100,8 @@ class Timetable:
             name: [future.result() for future in futures if future.done() and not future.exception()]
             for name, futures in self.launched.items()
         }
-        fits = self.runner.dataset.fits_a_model
         # A further configuration is worth having only if it is about as strong as the first.
-        took = {name: outcomes[0].seconds / fits for name, outcomes in done.items() if outcomes}
+        took = {name: outcomes[0].seconds / self.fits for name, outcomes in done.items() if outcomes}
         able = [
             entry
             for entry in open_entries
@@ -114,7 +115,7 @@ class Timetable:
 
         def promise(entry: Entry) -> float:
             weight = sum(use[outcome.candidate.name] for outcome in done[entry.name])
-            cost = max(done[entry.name][-1].seconds / fits, self.fit_seconds / 4)
+            cost = max(done[entry.name][-1].seconds / self.fits, self.fit_seconds / 4)
             launches = len(self.launched[entry.name])
             # Another configuration may suit the table where the first did not; another seed will not.
             hope = 0.06 if launches < entry.start_count else 0.01

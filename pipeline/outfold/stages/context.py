@@ -53,8 +53,8 @@ class Context:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        effort = effort_for(self.config.budget)
-        return entries(self.config.models, self.dataset, self.plan, effort, user_digest(self.project))
+        budget, user_key = self.config.budget, user_digest(self.project)
+        return entries(self.config.models, self.dataset, self.plan, effort_for(budget), user_key, budget.time_limit)
 
     @property
     def store(self) -> FoldStore:

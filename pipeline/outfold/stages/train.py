@@ -1,7 +1,7 @@
 """Out-of-fold and test predictions of every base model and finished trial."""
 
 import logging
-from concurrent.futures import Future, as_completed
+from concurrent.futures import Future, as_completed, wait
 from dataclasses import asdict, replace
 
 from outfold.digests import digest
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def run(context: Context) -> None:
     budget, dataset, in_use, deadline = context.config.budget, context.dataset, context.entries, context.deadline
-    refits = {entry.name: entry.model.refit for entry in in_use}
+    refits = {entry.name: entry.refit for entry in in_use}
     trials = [
         replace(Candidate(**trial["candidate"]), refit=refits[name])
         for name, listed in read_json(context.project.made_by("tune") / "trials.json").items()
@@ -34,6 +34,8 @@ def run(context: Context) -> None:
     with progress("train", total, deadline) as advance, Runner(dataset, context.store, budget, advance) as runner:
         futures = [runner.submit(candidate) for candidate in fixed + known]
         if deadline.exists:
+            # A trial's seconds are a far ceiling, which the timetable would take for what its refit needs.
+            wait(futures[len(futures) - len(trials) :])
             record = (
                 context.project.plans / f"train-{digest(dict(dataset.keys), budget.time_limit, budget.device)}.json"
             )
