@@ -73,9 +73,12 @@ def run(
         project = Project.at(Path(folder or stack.enter_context(tempfile.TemporaryDirectory(prefix="outfold-"))))
         if (project.root / "dvc.yaml").exists():
             raise OutfoldError(f"{folder} is a DVC project, whose params.yaml would be lost; give another folder.")
+        if not project.artifacts.exists():
+            project.refuse_foreign_outputs()
         raw = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="outfold-data-")))
         frames = {"test": test, "sample_submission": sample, **(tables or {})}
         project = replace(project, raw=_files(train, {n: f for n, f in frames.items() if f is not None}, raw))
+        project.artifacts.mkdir(parents=True, exist_ok=True)  # marks the folder as ours, even if this run fails
         write_text(project.params, params_text(config))
         _run_apart(project, quiet)
         return _result(project, as_polars=isinstance(train, pl.DataFrame))

@@ -16,8 +16,8 @@ from outfold.prepared import Prepared
 from outfold.tables import read_table
 from outfold.tables.cells import as_text
 from outfold.tables.names import counted, listed, matches, quoted
-from outfold.tables.roles import ROW_INDEX, class_columns
-from outfold.tables.targets import label_key, target_values
+from outfold.tables.roles import ROW_INDEX
+from outfold.tables.targets import class_columns, label_key, target_values
 from outfold.task import Predictions, Task
 from outfold.validation import fold_numbers
 

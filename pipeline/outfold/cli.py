@@ -94,7 +94,7 @@ def trials(
 @app.command(epilog="Example: outfold clean")
 def clean() -> None:
     """Delete the stored folds that neither the last run nor its sweeps use. Sweeps and kept predictions stay."""
-    from outfold.sweeps import clean_store
+    from outfold.workbench.cleaning import clean_store
 
     print(f"Freed {clean_store(Project.of_process()) / 1e6:.1f} MB.")
 
@@ -160,7 +160,7 @@ def blend(
     weight: Annotated[list[float] | None, typer.Option(help="Repeat it for each file, in order.")] = None,
 ) -> None:
     """Vote on or average finished submissions. It needs no project."""
-    from outfold.workbench.answers import blend_files
+    from outfold.workbench.merging import blend_files
 
     blend_files(Project.of_process(), files, output, method, weight or [])
 
@@ -168,9 +168,9 @@ def blend(
 @app.command(epilog="Example: outfold check team.csv")
 def check(file: Annotated[Path, typer.Argument(help="Any submission.")] = Path("submission.csv")) -> None:
     """Check a submission's header, ids and values against the sample."""
-    from outfold.workbench import answers
+    from outfold.workbench import checking
 
-    answers.check(Project.of_process(), file)
+    checking.check(Project.of_process(), file)
 
 
 @app.command(epilog="Example: outfold predict stage2.csv --output stage2_submission.csv")

@@ -33,13 +33,16 @@ def prepare_competition(competition: Competition, project: Project, config: Conf
     id_column = competition.id if competition.id in kinds else None
     roles: dict[str, Any] = {"group": _column("group", data.group, kinds), "time": _column("time", data.time, kinds)}
     roles |= {"seed": config.seed, "id_column": id_column}
+    validation = config.validation
+    if validation.column and (spelled := matches([validation.column], list(kinds))):
+        validation = validation.model_copy(update={"column": spelled[validation.column]})
     sealed = np.arange(0)
-    if config.validation.sealed:
-        sealed = seal_rows(request_for(everything[:own], kinds, truth, config.validation, **roles))
+    if validation.sealed:
+        sealed = seal_rows(request_for(everything[:own], kinds, truth, validation, **roles))
     kept = np.delete(np.arange(competition.train_rows), sealed)
     everything = _sealed_after_test(everything, competition, sealed)
     rows, train_truth = everything[: own - len(sealed)], truth.take(kept)
-    folds = make_folds(request_for(rows, kinds, train_truth, config.validation, **roles))
+    folds = make_folds(request_for(rows, kinds, train_truth, validation, **roles))
     unused = _unused(competition, kinds, config)
     usable = {name: kind for name, kind in kinds.items() if name not in unused}
     return Prepared(

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from outfold.errors import OutfoldError
+
 
 @dataclass(frozen=True)
 class Project:
@@ -73,6 +75,12 @@ class Project:
     def hand_sweeps(self) -> Path:
         """Changes whenever `outfold tune` ends a trial."""
         return self.sweeps / "by_hand.json"
+
+    def refuse_foreign_outputs(self) -> None:
+        """Before a folder's first run, which would replace them."""
+        for path in (self.params, self.submission, self.stale_submission, self.metrics, self.report):
+            if path.exists():
+                raise OutfoldError(f"{path} exists, and a run would replace it; move it, or use an empty folder.")
 
     def made_by(self, stage: str) -> Path:
         return self.artifacts / stage

@@ -63,6 +63,7 @@ def init_project(project: Project, source: Path | str, metric: str, settings: Ma
     for name in ("params.yaml", "dvc.yaml"):
         if (project.root / name).exists():
             raise OutfoldError(f"{name} exists, so this folder is a project already; edit it, or use an empty folder.")
+    project.refuse_foreign_outputs()
     make_importable(project)
     if slug := kaggle.slug_in(str(source)):
         settings = {**settings, "submission": {**settings.get("submission", {}), "kaggle": slug}}
@@ -80,7 +81,7 @@ def init_project(project: Project, source: Path | str, metric: str, settings: Ma
         check_against_target(config, prepared.truth)
     except OutfoldError:
         if created:
-            shutil.rmtree(created)
+            shutil.rmtree(created, ignore_errors=True)
         raise
     for name, text in (FIXED_FILES | {"dvc.yaml": dvc_yaml(), "params.yaml": params_text(config)}).items():
         if not (path := project.root / name).exists():

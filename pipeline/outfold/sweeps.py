@@ -1,4 +1,4 @@
-"""Sweeps that the user runs by hand, and the store's upkeep between runs."""
+"""Sweeps that the user runs by hand."""
 
 import logging
 import math
@@ -10,7 +10,7 @@ from optuna.trial import FrozenTrial
 from outfold.config.params import Config, load_config
 from outfold.errors import OutfoldError, suggestion
 from outfold.execution.runner import Runner
-from outfold.files import read_json, write_json
+from outfold.files import write_json
 from outfold.project import Project
 from outfold.search.effort import Deadline
 from outfold.search.sweep import Sweep, described
@@ -61,19 +61,6 @@ def trial_line(trial: dict[str, Any]) -> str:
         f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}" for key, value in trial["params"].items()
     )
     return f"{trial['number']:4d}  {result:>10}  {' '.join(params)}"
-
-
-def clean_store(project: Project) -> int:
-    """The bytes freed."""
-    config, keep = load_config(project.params), set[str]()
-    context = _context(project, config)
-    if (members := project.made_by("train") / "members.json").exists():
-        keep |= {key for about in read_json(members).values() for key in about["folds"]}
-    if (project.made_by("features") / "plan.json").exists():
-        for entry in context.entries:
-            trials = Sweep(entry, context.dataset, project.sweeps).trials()
-            keep |= {key for trial in trials for key in trial.user_attrs.get("folds", ())}
-    return context.store.prune(keep)
 
 
 def _context(project: Project, config: Config) -> Context:

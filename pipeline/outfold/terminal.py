@@ -3,14 +3,11 @@
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from outfold.errors import inert
 from outfold.search.effort import Deadline
-
-LEADERBOARD_MODELS = 8
 
 
 class _Lines(logging.Handler):
@@ -47,15 +44,3 @@ def progress(title: str, total: int | None = None, deadline: Deadline | None = N
             yield (lambda: None) if timed else (lambda: bar.advance(task))
         finally:
             ended.set()
-
-
-def leaderboard_lines(metrics: Mapping[str, Any], scores: Mapping[str, Any], metric: str, greater: bool) -> list[str]:
-    chosen, weights = scores["chosen"], scores["weights"][scores["chosen"]]
-    models = sorted(metrics["models"].items(), key=lambda pair: pair[1], reverse=greater)
-    lines = ["", f"{'':28}{metric:>12}  weight", f"{'blend: ' + chosen:28}{metrics['cv']:12.5f}"]
-    lines += [f"{name:28}{score:12.5f}  {weights.get(name, 0):6.2f}" for name, score in models[:LEADERBOARD_MODELS]]
-    if len(models) > LEADERBOARD_MODELS:
-        lines.append(f"and {len(models) - LEADERBOARD_MODELS} more models in metrics.json")
-    if "sealed" in metrics:
-        lines.append(f"{'on the sealed holdout':28}{metrics['sealed']:12.5f}")
-    return [*lines, ""]

@@ -5,9 +5,10 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from projects import change, contents, defaults, run, scores, stored, write_competition, write_custom
+from projects import change, contents, defaults, make_project, run, scores, stored, write_competition, write_custom
 
-from outfold.sweeps import clean_store
+from outfold.members import load_members
+from outfold.workbench.cleaning import clean_store
 
 OWN_MODEL = """
 from sklearn.linear_model import LogisticRegression
@@ -98,3 +99,14 @@ def test_raw_data_is_never_written_to(project):
     change(project, seed=2)
     run(project)
     assert snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("limit", "refit", "fits"), [(None, "auto", 3), (0.01, "auto", 3), (3600, "auto", 4), (3600, False, 3)]
+)
+def test_a_model_is_refitted_when_a_time_limit_leaves_time_to_spare(tmp_path, limit, refit, fits):
+    project = make_project(
+        tmp_path, budget={"time_limit": limit, "preset": "quick"}, models={"linear": {"refit": refit}}
+    )
+    run(project)
+    assert len(load_members(project.made_by("train"))["linear"].about["folds"]) == fits

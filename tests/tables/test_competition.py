@@ -21,6 +21,11 @@ SAME = {
     "test in another dialect": {"test": "id;x\n4;3,5\n5;4,5\n"},
     "empty target in test": {"test": "id,x,y\n4,3.5,NA\n5,4.5,NA\n"},
     "placeholder target in test": {"test": "id,x,y\n4,3.5,0\n5,4.5,0\n"},
+    "placeholder target, and a train-only column": {
+        "train": "id,x,twice,y\n1,0.5,0,0\n2,1.5,2,1\n3,2.5,0,0\n",
+        "test": "id,x,y\n4,3.5,0\n5,4.5,0\n",
+    },
+    "units and totals": {"train": "id,x,y\nno.,kg,yes/no\n1,0.5,0\n2,1.5,1\n3,2.5,0\nTotal,4.5,1\n"},
     "train-only column": {"train": "id,x,twice,y\n1,0.5,0,0\n2,1.5,2,1\n3,2.5,0,0\n"},
     "no sample, and a sparse column that is empty in test": {
         "train": "id,x,pool,y\n1,0.5,NA,0\n2,1.5,big,1\n3,2.5,NA,0\n",
@@ -63,6 +68,10 @@ def test_what_is_left_out_is_said_once_with_a_count(load):
         ("auc", ["10", "9", "-1"], {}, "multiclass", ("-1", "9", "10")),
         ("auc", ["c10", "c9", "NA"], {}, "multiclass", ("c9", "c10", "NA")),
         ("auc", ["True", "False", "NA", "TRUE"], {}, "binary", ("False", "True")),
+        ("auc", ["yes", "no", "NA"], {}, "binary", ("no", "yes")),
+        ("auc", ["cat", "dog", "NaN", "#N/A", "NAT"], {}, "multiclass", ("cat", "dog", "NAT")),
+        ("qwk", ["grade 10", "grade 2"], {}, "ordinal", ("grade 2", "grade 10")),
+        ("qwk", ["1", "-1", "0"], {}, "ordinal", ("-1", "0", "1")),
         ("auc", ["Mild", "None"], {}, "binary", ("None", "Mild")),
         ("auc", ["Fraud", "Not fraud"], {}, "binary", ("Not fraud", "Fraud")),
         ("auc", ["bad", "good"], {"positive": "bad"}, "binary", ("good", "bad")),
@@ -74,6 +83,12 @@ def test_what_is_left_out_is_said_once_with_a_count(load):
 def test_tasks_and_the_order_of_classes(load, metric, labels, config, kind, classes):
     task = load(metric, config, train=labelled(*labels), sample_submission=None).truth.task
     assert (task.kind, task.classes) == (kind, classes)
+
+
+@pytest.mark.parametrize(("area", "prices"), [("85,5", [185_000, 950]), ("85.5", [185, 950])])
+def test_the_target_follows_the_decimal_mark_of_the_other_columns(load, area, prices):
+    competition = load("rmse", train=f"id;x;y\n1;{area};185.000\n2;60;950\n", test="id;x\n4;3\n5;4\n")
+    assert competition.truth.y[:, 0].tolist() == prices
 
 
 def test_the_id_is_typed_in_rows_and_text_in_the_form(load):
@@ -126,6 +141,7 @@ REFUSED = {
     "fractions as classes": ({"train": labelled(*np.arange(60) + 0.5)}, "fractions"),
     "too many classes": ({"train": labelled(*range(limits.CLASSES + 1))}, "limit is 2,000"),
     "ratings in words": ({"metric": "qwk", "train": labelled("low", "high")}, "data.ratings"),
+    "ratings with signs": ({"metric": "qwk", "train": labelled("<10", "10-20", ">20")}, "data.ratings"),
     "one column for three classes": ({"train": labelled(0, 1, 2)}, "1 column to fill"),
     "two candidates": ({"train": "id,x,a,b\n1,1,0,1\n2,2,1,0\n"}, '"a", "b".*data.target'),
     "misspelt target": ({"config": {"target": "yy"}}, 'data.target is "yy".*did you mean y'),

@@ -144,3 +144,31 @@ def test_refuses_to_unpack_past_the_limit(read, monkeypatch, pack):
     monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 10_000)
     with pytest.raises(OutfoldError, match="unpacks to more than"):
         read(pack(b"a,b\n" + b"0,0\n" * 500_000))
+
+
+SALES = "shop,visits,sales\n" + "".join(f"s{row},{row % 3},{row + 0.5}\n" for row in range(20))
+
+
+@pytest.mark.parametrize("last", ["Total,,200", "TOTAL:,19,", ",,200.0", "All shops,19,200"])
+def test_a_row_of_totals_is_skipped_with_a_note(read, last):
+    notes = []
+    assert read(SALES + last, notes=notes).equals(read(SALES))
+    assert notes == ["train.csv: skipped 1 row of totals at the end."]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SALES + "s20,1,201\n",
+        SALES.replace("s3,", "Total,") + "Total,1,7\n",
+        "a,b\n1,1\n2,1\n3,2\n",
+        SALES.replace("s0,0,0.5", "s0,unknown,0.5"),
+        SALES.replace("s0,0,0.5", "s0,NA,NA"),
+    ],
+)
+def test_rows_that_only_resemble_totals_or_units_stay(read, content):
+    assert read(content).height == content.count("\n") - 1
+
+
+def test_a_lone_column_keeps_its_header_beside_a_saved_index(read):
+    assert read(",target\n0,0.5\n1,0.5\n").columns == ["", "target"]

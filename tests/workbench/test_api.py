@@ -4,11 +4,15 @@ import nbformat
 import polars as pl
 import pytest
 from nbclient import NotebookClient
+from projects import defaults, write_competition
 from sklearn.metrics import roc_auc_score
 from workbench.bench import SMALL, cut_example, metrics, rows, snapshot
 
 import outfold
 from outfold.config.params import with_assignments
+from outfold.errors import OutfoldError
+from outfold.project import Project
+from outfold.scaffold import init_project
 
 NOTEBOOK = Path(__file__).parents[2] / "examples/quickstart.ipynb"
 
@@ -44,3 +48,13 @@ def test_the_notebook_runs_on_a_read_only_folder_and_leaves_its_kernel_as_it_was
     raw.chmod(0o755)
     assert snapshot(raw) == before and [path.name for path in folder.iterdir()] == ["submission.csv"]
     assert pl.read_csv(folder / "submission.csv")["id"].equals(pl.read_csv(raw / "sample_submission.csv")["id"])
+
+
+def test_another_tools_submission_is_not_replaced(tmp_path):
+    raw, theirs = write_competition(tmp_path / "given", defaults()), tmp_path / "submission.csv"
+    theirs.write_text("mine")
+    with pytest.raises(OutfoldError, match="a run would replace it"):
+        outfold.run(raw, metric="auc", folder=tmp_path)
+    with pytest.raises(OutfoldError, match="a run would replace it"):
+        init_project(Project.at(tmp_path), raw, "auc", {})
+    assert theirs.read_text() == "mine"

@@ -11,7 +11,7 @@ from outfold.metrics.arrays import weights_of
 from outfold.report.findings import Findings
 from outfold.report.segments import sampled_losses
 from outfold.report.standings import ranked
-from outfold.report.words import number, percent, quoted
+from outfold.report.words import enumerated, number, percent
 
 MOST_SHOWN = 5
 MOST_WARNINGS = 3
@@ -46,7 +46,7 @@ def _library(found: Findings) -> Iterator[Advice]:
     run = found.run
     if names := [name for name in run.scores["doubtful"] if name in run.members]:
         doubts = dict.fromkeys(doubt for name in names for doubt in run.members[name].about["doubts"])
-        evidence = f"{quoted(names)} may flatter cv: {'; '.join(doubts)}. Compare with a run that has blend.exclude."
+        evidence = f"{enumerated(names)} may flatter cv: {'; '.join(doubts)}. Compare with a run under blend.exclude."
         yield Advice("Check the library's predictions", evidence, section="blend", doubt=True)
 
 
@@ -67,7 +67,7 @@ def _sealed(found: Findings) -> Iterator[Advice]:
 def _drift(found: Findings) -> Iterator[Advice]:
     if seen := [shift for shift in found.drifting if not shift.hidden]:
         evidence = (
-            f"Train and test differ in {quoted([shift.column for shift in seen])} (AUC up to {seen[0].auc:.2f}), "
+            f"Train and test differ in {enumerated([shift.column for shift in seen])} (AUC up to {seen[0].auc:.2f}), "
             "and cv cannot see what that costs. List a column in data.drop, and leave it out if cv holds."
         )
         yield Advice("Try without what drifts", evidence, section="drift", doubt=True)
@@ -120,7 +120,7 @@ def _segment(found: Findings) -> Iterator[Advice]:
 
 def _fit(found: Findings) -> Iterator[Advice]:
     leaders = [name for name, share in found.importance.items() if share][:3]
-    start = f", starting from {quoted(leaders)}, on which it leans most" if leaders else ""
+    start = f", starting from {enumerated(leaders)}, on which it leans most" if leaders else ""
     remedies = {
         "no signal": ("Find new information", "Check the target and the columns' kinds, or join more data."),
         "variance": ("Steady the models", "More rows (data.original), fewer columns or more seeds should help."),

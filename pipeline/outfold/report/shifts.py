@@ -8,8 +8,9 @@ import polars as pl
 
 from outfold.report.bins import Bins
 from outfold.report.run import Run
+from outfold.units import as_units
 from outfold.validation import drift
-from outfold.validation.columns import as_units, sample
+from outfold.validation.columns import sample
 from outfold.validation.shift import DRIFT_ROWS
 
 DRIFTING_AUC = 0.6

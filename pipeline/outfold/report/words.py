@@ -27,6 +27,6 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < abs(share) < 0.095 else f"{share:.0%}"
 
 
-def quoted(names: Sequence[str], most: int = 5) -> str:
+def enumerated(names: Sequence[str], most: int = 5) -> str:
     listed = [f'"{name}"' for name in names[:most]] + [f"{len(names) - most} more"] * (len(names) > most)
     return " and ".join(filter(None, [", ".join(listed[:-1]), listed[-1]]))

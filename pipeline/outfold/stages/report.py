@@ -8,7 +8,7 @@ from outfold.judging import make_judge
 from outfold.library import library_members
 from outfold.members import load_members
 from outfold.report import Findings, Run, page, write_plots
-from outfold.report.words import number, quoted
+from outfold.report.words import enumerated, number
 from outfold.stages.context import Context
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def run(context: Context) -> None:
     spread = spread if math.isfinite(blend.low) else "too few rows or groups for an interval"
     log.info("cv: %s %s, %s.", found.run.judge.metric.name, number(blend.score, 5), spread)
     if drifting := found.drifting:
-        names = quoted([shift.column for shift in drifting])
+        names = enumerated([shift.column for shift in drifting])
         log.warning(
             "%s can tell train from test (AUC up to %.2f), so test may score unlike cv.", names, drifting[0].auc
         )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,17 +12,18 @@ from outfold.errors import OutfoldError
 from outfold.tables.cells import stacked
 from outfold.tables.columns import Typist, check_alike, typed_like_ours
 from outfold.tables.form import SubmissionForm
-from outfold.tables.header import named
 from outfold.tables.kinds import kinds_of
 from outfold.tables.names import counted, listed, matches
 from outfold.tables.reading import read_table
-from outfold.tables.roles import ROW_INDEX, Roles, Table, check_unique, find_roles, without_row_index
+from outfold.tables.roles import ROW_INDEX, Roles, find_roles, without_row_index
 from outfold.tables.sample import find_form, form_for_later_test
 from outfold.tables.side import side_columns
 from outfold.tables.source import file_named, find_files
-from outfold.tables.targets import target_values
-from outfold.tables.truth import find_truth, group_codes
+from outfold.tables.table import Table, check_unique
+from outfold.tables.targets import target_values, with_decimal_mark
+from outfold.tables.truth import find_truth
 from outfold.task import ColumnKind, Expects, Truth
+from outfold.units import as_units
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,23 +60,6 @@ def load_competition(
     return _with_side_tables(competition, raw, config) if config.tables else competition
 
 
-def table_of_frame(name: str, frame: Any) -> pl.DataFrame:
-    """A polars or pandas frame, which is left as it is, as a table that can be written to a file."""
-    if not hasattr(frame, "columns") or isinstance(frame, pl.LazyFrame):
-        raise OutfoldError(f"{name} is a {type(frame).__name__}; give a polars or pandas DataFrame.")
-    if not isinstance(frame, pl.DataFrame) and all(level is not None for level in frame.index.names):
-        frame = frame.reset_index()  # a named index is a column, as after read_csv(index_col="id")
-    header = [str(column) for column in frame.columns]
-    if not isinstance(frame, pl.DataFrame):
-        frame = frame.set_axis([str(position) for position in range(len(header))], axis=1)
-        # Arrow refuses a column that mixes numbers and text.
-        mixed = {column: "string" for column, dtype in frame.dtypes.items() if dtype == "object"}
-        frame = pl.from_pandas(frame.astype(mixed))
-    if frame.is_empty():
-        raise OutfoldError(f"{name} has no rows.")
-    return named(frame, header, name)
-
-
 def _understood(
     train: Table,
     test: Table,
@@ -103,7 +86,7 @@ def _understood(
             raise OutfoldError(f"{later.name} lacks {listed(absent)}, which {test.name} has; add them.")
         test, form = later, form_for_later_test(form, test, later, roles, config, sample)
     id_ = roles.id if roles.id in roles.features else None
-    ids = pl.int_range(len(kept), eager=True).cast(pl.String) if id_ is None else train.text(id_)
+    ids = train.ids(id_)
     if id_ is not None and id_ != group and form.layout != "candidates":
         check_unique(ids, train.name)
     asked = {column: config.kinds[name] for name, column in matches(list(config.kinds), train.columns).items()}
@@ -113,7 +96,7 @@ def _understood(
         if column.dtype == pl.String and column.name not in asked:
             check_alike(column[: len(truth.y)], column[len(truth.y) :], typist.source)
     if group in rows.columns:
-        truth = replace(truth, groups=group_codes(rows[group][: len(truth.y)]))
+        truth = replace(truth, groups=as_units(rows[group][: len(truth.y)]))
     notes += typist.notes()
     return Competition(
         rows=rows,
@@ -157,7 +140,8 @@ def _with_original(competition: Competition, original: Table, config: DataConfig
     shared = [name for name in rows.columns if name in found]
     if absent := [name for name in task.targets if name not in found] or ([] if shared else rows.columns):
         raise OutfoldError(f"{original.name} (data.original) lacks {listed(absent)}; name its columns as train does.")
-    y = target_values(pl.DataFrame([original.cells[found[name]] for name in task.targets]), task, config, original.name)
+    targets = [found[name] for name in task.targets]
+    y = target_values(original.cells[targets], task, with_decimal_mark(config, original.cells, targets), original.name)
     kept = ~np.isnan(y).any(axis=1)
     if not kept.any():
         raise OutfoldError(

@@ -14,7 +14,11 @@ MAYBE_GROUPED = r"^[+-]?(0|[1-9]\d{0,2}(\.\d{3})?)$"
 
 
 def read_booleans(cells: pl.Series) -> pl.Series:
-    return cells.str.to_lowercase().replace_strict(BOOLEAN_WORDS, default=None, return_dtype=pl.Int64)
+    """All null if two letters would become one value: F beside N is no spelling of false."""
+    lower = cells.str.to_lowercase()
+    if any(first in lower and second in lower for first, second in (("t", "y"), ("f", "n"))):
+        return lower.clear(len(lower)).cast(pl.Int64)
+    return lower.replace_strict(BOOLEAN_WORDS, default=None, return_dtype=pl.Int64)
 
 
 def read_numbers(cells: pl.Series) -> Reading:

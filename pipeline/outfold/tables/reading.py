@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 
@@ -16,6 +16,7 @@ from outfold.tables import limits
 from outfold.tables.delimited import read_delimited
 from outfold.tables.header import HEAD_ROWS, header_position, named
 from outfold.tables.names import counted, listed, quoted
+from outfold.tables.stray_rows import without_stray_rows
 
 PACKED = (".gz", ".zip")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", ".feather", ".ftr", ".arrow", ".xlsx", ".xlsm", ".xls")
@@ -34,7 +35,7 @@ def table_stem(name: str) -> str:
 
 
 def read_table(path: Path, encoding: str | None = None, notes: list[str] | None = None) -> pl.DataFrame:
-    """The table without title or blank rows, an empty cell being null. What was left out is added to `notes`."""
+    """Without title, units, totals or blank rows, an empty cell being null. What was left out is added to `notes`."""
     notes = [] if notes is None else notes
     try:
         # A plain CSV stays on disk, where polars maps it; a copy in memory would cost half as much time again.
@@ -57,7 +58,24 @@ def read_table(path: Path, encoding: str | None = None, notes: list[str] | None 
             raise OutfoldError(f"{path.name}: the column name {quoted(column.name)} reads as a pattern; rename it.")
     if size > limits.CELL_BYTES:
         _check_cells(table, path.name)
-    return table
+    return without_stray_rows(table, path.name, notes)
+
+
+def table_of_frame(name: str, frame: Any) -> pl.DataFrame:
+    """A polars or pandas frame, which is left as it is, as a table that can be written to a file."""
+    if not hasattr(frame, "columns") or isinstance(frame, pl.LazyFrame):
+        raise OutfoldError(f"{name} is a {type(frame).__name__}; give a polars or pandas DataFrame.")
+    if not isinstance(frame, pl.DataFrame) and all(level is not None for level in frame.index.names):
+        frame = frame.reset_index()  # a named index is a column, as after read_csv(index_col="id")
+    header = [str(column) for column in frame.columns]
+    if not isinstance(frame, pl.DataFrame):
+        frame = frame.set_axis([str(position) for position in range(len(header))], axis=1)
+        # Arrow refuses a column that mixes numbers and text.
+        mixed = {column: "string" for column, dtype in frame.dtypes.items() if dtype == "object"}
+        frame = pl.from_pandas(frame.astype(mixed))
+    if frame.is_empty():
+        raise OutfoldError(f"{name} has no rows.")
+    return named(frame, header, name)
 
 
 def _check_cells(table: pl.DataFrame, file: str) -> None:

@@ -1,36 +1,19 @@
 """Which columns name a row, and which are to be predicted."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product, takewhile
 
 import polars as pl
 
 from outfold.config.data import DataConfig
 from outfold.errors import OutfoldError
-from outfold.tables.cells import as_text, probe, without_missing
-from outfold.tables.names import column_named, counted, listed, loose, matches, quoted, renamed_like
-from outfold.tables.targets import label_key
+from outfold.tables.cells import probe, without_missing
+from outfold.tables.names import column_named, listed, loose, matches
+from outfold.tables.table import Table
+from outfold.tables.targets import class_columns
 
 ROW_INDEX = ("", "Unnamed: 0", "__index_level_0__")
 ID_NAME = re.compile(r"(?i:(.*[\W_])?id)|.*[a-z](Id|ID)|(?i:id[\W_].*)")
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    name: str
-    cells: pl.DataFrame
-
-    @property
-    def columns(self) -> list[str]:
-        return self.cells.columns
-
-    def text(self, column: str) -> pl.Series:
-        return as_text(self.cells[column])
-
-    def named_like(self, other: Table) -> Table:
-        return Table(self.name, renamed_like(self.cells, other.columns))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,44 +61,6 @@ def without_row_index(sample: Table, test: Table) -> Table:
     return sample
 
 
-def check_unique(ids: pl.Series, file: str) -> None:
-    if ids.has_nulls():
-        row = ids.is_null().arg_true()[0] + 1
-        raise OutfoldError(f"{file}: row {row} has no id in column {quoted(ids.name)}; fill it in, or remove the row.")
-    numbers = ids.cast(pl.Int64, strict=False)
-    ascending = not numbers.has_nulls() and (numbers.diff() > 0).all()  # far cheaper than hashing, and usual
-    if not ascending and ids.n_unique() < len(ids):
-        repeated = ids.filter(~ids.is_first_distinct())
-        rows = (ids == repeated[0]).arg_true() + 1
-        raise OutfoldError(
-            f"{file}: the id {quoted(repeated[0])} in column {quoted(ids.name)} is in rows {rows[0]} and {rows[1]} "
-            f"({counted(len(repeated), 'repeat')} in all); remove the repeats, or set data.id or data.group."
-        )
-
-
-def class_columns(header: list[str], classes: Sequence[str]) -> dict[str, int]:
-    """The code for each column that is named after a class, as in `Status_C`."""
-    start, end = _shared_length(header), _shared_length([name[::-1] for name in header])
-    best: dict[str, int] = {}
-    for spell in (str, _class_key):
-        codes = {spell(label): code for code, label in enumerate(classes)}
-        for left, right in product(range(start + 1), range(end + 1)):
-            stems = {spell(name[left : len(name) - right]): name for name in header}
-            best = max(best, {name: codes[stem] for stem, name in stems.items() if stem in codes}, key=len)
-            if len(best) == min(len(header), len(classes)):
-                return best
-    return best if len(best) > 1 else {}
-
-
-def _shared_length(names: list[str]) -> int:
-    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))))
-
-
-def _class_key(text: str) -> float | str:
-    key = label_key(text)
-    return loose(key) if isinstance(key, str) else key
-
-
 def _empty(column: pl.Series) -> bool:
     if column.dtype != pl.String:
         return (column.fill_nan(None) if column.dtype.is_float() else column).count() == 0
@@ -153,7 +98,12 @@ def _keys(sample: Table, test: Table, usable: list[str], train: list[str], id_: 
 
 def _targets(train: Table, test: Table, answers: list[str], candidates: list[str]) -> list[str]:
     named = matches(answers, train.columns)
-    if answers and len(named) == len(answers) and (set(named.values()) <= set(candidates) or not candidates):
+    placeholders = [name for name in named.values() if name in test.columns and test.cells[name].n_unique() == 1]
+    if (
+        answers
+        and len(named) == len(answers)
+        and (set(named.values()) <= {*candidates, *placeholders} or not candidates)
+    ):
         return [name for name in train.columns if name in named.values()]
     # A sparse feature may be empty in test by chance.
     candidates = [

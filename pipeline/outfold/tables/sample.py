@@ -12,7 +12,9 @@ from outfold.tables.cells import probe, stacked
 from outfold.tables.columns import Typist
 from outfold.tables.form import Layout, SubmissionForm
 from outfold.tables.names import column_named, counted, listed, matches, quoted
-from outfold.tables.roles import Roles, Table, check_unique, class_columns
+from outfold.tables.roles import Roles
+from outfold.tables.table import Table, check_unique, joined_ids
+from outfold.tables.targets import class_columns
 from outfold.task import Expects, Task
 
 
@@ -44,7 +46,7 @@ def find_form(
         places = _places(test, sample, roles, config, many=layout == "candidates", notes=notes)
     outputs, by_class = _outputs(answers, task, expects, sample.name if sample else "The submission", notes)
     id_ = _candidate_column(test, sample, roles, config) if sample and layout == "candidates" else roles.id
-    ids = _ids(test, id_)
+    ids = test.ids(id_)
     if sample is None and id_ is not None and id_ != group:
         check_unique(ids, test.name)
     listed_in_sample = sample and layout in ("top", "candidates")
@@ -80,19 +82,8 @@ def form_for_later_test(
         groups, keys = keys.to_series(), keys.unique(maintain_order=True)
         places = _positions(groups, keys.to_series()).to_numpy()
     elif keys.width:
-        check_unique(_joined(keys.get_columns()), later.name)
-    return replace(form, keys=keys, places=places, test_ids=_ids(later, id_))
-
-
-def _ids(test: Table, column: str | None) -> pl.Series:
-    return pl.int_range(test.cells.height, eager=True).cast(pl.String) if column is None else test.text(column)
-
-
-def _joined(columns: list[pl.Series]) -> pl.Series:
-    ids = columns[0].cast(pl.String).str.strip_chars()
-    for column in columns[1:]:
-        ids = ids + "\t" + column.cast(pl.String).str.strip_chars()
-    return ids.alias(", ".join(column.name for column in columns))
+        check_unique(joined_ids(keys.get_columns()), later.name)
+    return replace(form, keys=keys, places=places, test_ids=later.ids(id_))
 
 
 def _positions(values: pl.Series, among: pl.Series) -> pl.Series:
@@ -111,7 +102,10 @@ def _places(test: Table, sample: Table, roles: Roles, config: DataConfig, many: 
             )
         notes.append(f"{test.name} shares no id with {sample.name}, so their {height:,} rows are matched by position.")
         return np.arange(height)
-    wanted, given = _joined([sample.text(name) for name in keys]), _joined([test.text(name) for name in keys.values()])
+    wanted, given = (
+        joined_ids([sample.text(name) for name in keys]),
+        joined_ids([test.text(name) for name in keys.values()]),
+    )
     if not many:
         check_unique(given, test.name)
         if wanted.equals(given):
@@ -121,7 +115,7 @@ def _places(test: Table, sample: Table, roles: Roles, config: DataConfig, many: 
     if places.has_nulls():
         # The files may spell the same ids differently: 7.0 and 7, or a date in two formats.
         columns = (stacked([test.cells[source], sample.cells[name]]) for name, source in keys.items())
-        typed = _joined(Typist(config, test.name, kinds={}).typed(columns).get_columns())
+        typed = joined_ids(Typist(config, test.name, kinds={}).typed(columns).get_columns())
         if typed[height:].drop_nulls().n_unique() == len(wanted) and (many or typed[:height].n_unique() == height):
             places = _positions(typed[:height], typed[height:])
     absent = wanted.filter(~np.isin(np.arange(len(wanted)), places.drop_nulls().to_numpy()))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product, takewhile
 
 import numpy as np
 import polars as pl
@@ -9,14 +10,16 @@ import polars as pl
 from outfold.config.data import DataConfig
 from outfold.errors import OutfoldError, suggestion
 from outfold.tables import limits
-from outfold.tables.cells import as_text, blanked, without_missing
+from outfold.tables.cells import NEVER_LABELS, Reading, as_text, blanked, probe, without_missing
 from outfold.tables.columns import Typist
-from outfold.tables.names import listed, quoted
-from outfold.tables.numbers import BOOLEANS
+from outfold.tables.names import listed, loose, quoted
+from outfold.tables.numbers import BOOLEANS, read_numbers
 from outfold.task import Expects, Task
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d{1,2})?")
 NEGATION = re.compile(r"(not?|non)([\s_-]|$)|none$|neg", re.IGNORECASE)
+GAPS_AMONG_WORDS = [word for word in NEVER_LABELS if word != "nat"]  # NAT is a likelier class than a missing date
+COLUMNS_ASKED = 100  # for the decimal mark
 
 
 def label_key(label: str) -> float | str:
@@ -69,6 +72,20 @@ def target_values(targets: pl.DataFrame, task: Task, config: DataConfig, file: s
     return np.column_stack(columns)
 
 
+def with_decimal_mark(config: DataConfig, table: pl.DataFrame, names: Sequence[str]) -> DataConfig:
+    """Targets and weights are typed apart from the features, which may prove how their 185.000 is to be read."""
+
+    def reading(name: str) -> Reading:
+        return read_numbers(without_missing(as_text(probe(table[name]))).drop_nulls())
+
+    texts = [name for name, dtype in table.schema.items() if dtype == pl.String]
+    if config.decimal or not any(reading(name).doubtful().any() for name in names if name in texts):
+        return config
+    readings = [each for each in map(reading, texts[:COLUMNS_ASKED]) if not each.under().has_nulls()]
+    proven = {mark for each in readings for mark in each.proven()}
+    return config.model_copy(update={"decimal": proven.pop()}) if len(proven) == 1 else config
+
+
 def numbers_in(column: pl.Series, config: DataConfig, file: str, role: str) -> np.ndarray:
     """A column that must hold numbers, with NaN for gaps. Anything else is refused rather than dropped."""
     numbers = Typist(config, file, kinds={}).typed([column]).to_series()
@@ -95,8 +112,8 @@ def _labels(cells: pl.Series) -> pl.Series:
     levels = labels.drop_nulls().unique()
     clean = without_missing(levels)
     values = clean.drop_nulls().head(limits.CLASSES + 1)
-    numeric = all(NUMBER.fullmatch(label) or label.lower() in ("true", "false") for label in values)
-    gaps = levels.filter(clean.is_null() if numeric else levels == "")
+    numeric = all(NUMBER.fullmatch(label) or label.lower() in ("true", "false", "yes", "no") for label in values)
+    gaps = levels.filter(clean.is_null() if numeric else levels.str.to_lowercase().is_in(GAPS_AMONG_WORDS))
     return blanked(labels, labels.is_in(gaps.implode()))
 
 
@@ -137,10 +154,38 @@ def _positive_last(labels: Sequence[str], positive: str | None) -> tuple[str, ..
 
 def _ratings(labels: Sequence[str], target: str, config: DataConfig, file: str) -> tuple[str, ...]:
     order = [label_key(label) for label in config.ratings]
-    unplaced = [label for label in labels if (label_key(label) not in order if order else not re.search(r"\d", label))]
+    if order:
+        unplaced = [label for label in labels if label_key(label) not in order]
+    else:
+        # Digits give the order of "grade 2" and "grade 10", but not of "<10" and "10-20".
+        leads = {label: re.sub(r"[+-]?\.?\d.*", "", label).lower() for label in labels}
+        unplaced = [label for label in labels if not re.search(r"\d", label) or len(set(leads.values())) > 1]
     if unplaced:
         raise OutfoldError(
             f"{file}: the order of the ratings {listed(unplaced)} in target {quoted(target)} is not known; "
             "list all ratings, lowest first, as data.ratings in params.yaml."
         )
     return tuple(sorted(labels, key=lambda label: order.index(label_key(label))) if order else labels)
+
+
+def class_columns(header: list[str], classes: Sequence[str]) -> dict[str, int]:
+    """The code for each column that is named after a class, as in `Status_C`."""
+    start, end = _shared_length(header), _shared_length([name[::-1] for name in header])
+    best: dict[str, int] = {}
+    for spell in (str, _class_key):
+        codes = {spell(label): code for code, label in enumerate(classes)}
+        for left, right in product(range(start + 1), range(end + 1)):
+            stems = {spell(name[left : len(name) - right]): name for name in header}
+            best = max(best, {name: codes[stem] for stem, name in stems.items() if stem in codes}, key=len)
+            if len(best) == min(len(header), len(classes)):
+                return best
+    return best if len(best) > 1 else {}
+
+
+def _shared_length(names: list[str]) -> int:
+    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))))
+
+
+def _class_key(text: str) -> float | str:
+    key = label_key(text)
+    return loose(key) if isinstance(key, str) else key

@@ -9,8 +9,9 @@ from outfold.config.data import DataConfig
 from outfold.errors import OutfoldError
 from outfold.tables.columns import STRAY_SHARE
 from outfold.tables.names import counted, listed, quoted
-from outfold.tables.roles import Roles, Table, class_columns
-from outfold.tables.targets import find_task, numbers_in, target_values
+from outfold.tables.roles import Roles
+from outfold.tables.table import Table
+from outfold.tables.targets import class_columns, find_task, numbers_in, target_values, with_decimal_mark
 from outfold.task import Expects, Truth
 
 
@@ -19,6 +20,7 @@ def find_truth(
 ) -> tuple[Truth, np.ndarray]:
     """The truth of the rows that have one, and which rows those are."""
     targets = pl.DataFrame([train.cells[name] for name in roles.targets])
+    config = with_decimal_mark(config, train.cells, [*roles.targets, *filter(None, [roles.weight])])
     task = find_task(targets, config, expects, train.name)
     y = target_values(targets, task, config, train.name)
     if gaps := int(np.isnan(y).any(axis=1).sum()):
@@ -56,9 +58,3 @@ def _weights(train: Table, column: str, kept: np.ndarray, config: DataConfig) ->
             "every weight must be zero or more, and some above zero."
         )
     return weights
-
-
-def group_codes(groups: pl.Series) -> np.ndarray:
-    """Rows without a group have nothing in common, so each is a group of its own."""
-    codes = groups.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1
-    return np.where(codes >= 0, codes, codes.max() + np.cumsum(codes < 0))

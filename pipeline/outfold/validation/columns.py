@@ -33,13 +33,6 @@ def as_levels(column: pl.Series) -> np.ndarray:
     return column.replace_strict(levels, np.arange(len(levels)), default=-1, return_dtype=pl.Int64).to_numpy()
 
 
-def as_units(column: pl.Series) -> np.ndarray:
-    """Codes from 0. Missing values say nothing of belonging together, so each is a unit alone."""
-    codes = as_levels(column)
-    missing = codes < 0
-    return np.where(missing, codes.max() + missing.cumsum(), codes)
-
-
 def as_bins(column: pl.Series, bins: int) -> np.ndarray:
     """Codes from 0, which stands for a missing value: quantile bins of numbers and dates, levels of the rest."""
     if not (column.dtype.is_numeric() or column.dtype.is_temporal()):

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from outfold.task import ColumnKind
-from outfold.validation.columns import as_units
+from outfold.units import as_units
 
 FEWEST_GROUPS = 3
 GLANCE = 1_000  # rows of train and of test that rule out most columns at once

@@ -8,7 +8,8 @@ import polars as pl
 from outfold.config.validation import Scheme, ValidationConfig
 from outfold.errors import OutfoldError
 from outfold.task import ColumnKind
-from outfold.validation.columns import as_units, named
+from outfold.units import as_units
+from outfold.validation.columns import named
 from outfold.validation.entities import unseen_entities
 from outfold.validation.future import Timeline, continues_each_entity, known, lies_ahead, timelines
 from outfold.validation.stretches import has_stretches

@@ -28,7 +28,7 @@ from outfold.tables import write_submission
 from outfold.tables.names import counted, listed
 from outfold.task import Predictions
 from outfold.terminal import progress
-from outfold.workbench.answers import check_output
+from outfold.workbench.checking import check_output
 from outfold.workbench.runs import Run
 
 log = logging.getLogger(__name__)

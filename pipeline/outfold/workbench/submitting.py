@@ -18,7 +18,7 @@ from outfold.project import Project
 from outfold.stages.freshness import staleness
 from outfold.versioning import current_commit
 from outfold.workbench import kaggle
-from outfold.workbench.answers import check
+from outfold.workbench.checking import check
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""`outfold check` and `outfold blend`: finished submissions, with no run behind them."""
+"""`outfold blend`: finished submissions, with no run behind them."""
 
 import logging
 from collections import Counter
@@ -10,35 +10,19 @@ import polars as pl
 
 from outfold.blending import blend_answers
 from outfold.bundles import positions
-from outfold.config.params import load_config
 from outfold.errors import OutfoldError
-from outfold.preparing import read_competition
 from outfold.project import Project
-from outfold.tables import Competition, SubmissionForm, check_submission, read_table, write_submission
+from outfold.tables import SubmissionForm, check_submission, read_table, write_submission
 from outfold.tables.cells import as_text
 from outfold.tables.names import counted, listed, quoted
-from outfold.tables.roles import check_unique
+from outfold.tables.table import check_unique, joined_ids
 from outfold.tables.targets import label_key
-from outfold.user_code import make_importable
+from outfold.workbench.checking import check_output, competition_of
 
 log = logging.getLogger(__name__)
 
 Method = Literal["voting", "average", "rank_average"]
 MOST_LABELS = 100  # outside a project, a column of more whole numbers than this is taken for values
-
-
-def check(project: Project, file: Path) -> None:
-    competition = _competition(project)
-    check_submission(file, competition.form, competition.truth.task)
-    log.info("%s is a valid submission of %s.", file, counted(competition.form.rows, "row"))
-
-
-def check_output(project: Project, output: Path, inputs: list[Path]) -> None:
-    place = output.resolve()
-    if place in (project.submission, *(path.resolve() for path in inputs)) or place.is_relative_to(project.raw):
-        raise OutfoldError(f"--output is {output}, which is an input or belongs to the pipeline; name another file.")
-    if output.is_dir():
-        raise OutfoldError(f"--output is {output}, which is a folder; name a file.")
 
 
 def blend_files(project: Project, files: list[Path], output: Path, method: Method | None, weights: list[float]) -> None:
@@ -48,7 +32,7 @@ def blend_files(project: Project, files: list[Path], output: Path, method: Metho
     check_output(project, output, files)
     form = None
     if project.params.exists():
-        competition = _competition(project)
+        competition = competition_of(project)
         form = competition.form
         for file in files:
             check_submission(file, form, competition.truth.task)
@@ -69,11 +53,6 @@ def blend_files(project: Project, files: list[Path], output: Path, method: Metho
         log.warning("Two votes tie wherever they differ, and ties go to the first file; add a third.")
 
 
-def _competition(project: Project) -> Competition:
-    make_importable(project)
-    return read_competition(project, load_config(project.params))
-
-
 def _matched(table: pl.DataFrame, file: Path, first: pl.DataFrame, first_file: Path, keys: list[str]) -> pl.DataFrame:
     """Its answers, in the first file's order."""
     if table.columns != first.columns or len(table) != len(first):
@@ -85,9 +64,7 @@ def _matched(table: pl.DataFrame, file: Path, first: pl.DataFrame, first_file: P
         raise OutfoldError(f"{file} has empty cells in {listed(empty)}; fill them in.")
     if not keys:
         return table
-    wanted, given = (
-        pl.select(pl.concat_str(*(each[key] for key in keys), separator="\t")).to_series() for each in (first, table)
-    )
+    wanted, given = (joined_ids([each[key] for key in keys]) for each in (first, table))
     check_unique(given, str(file))
     if (at := positions(wanted, given)).has_nulls():
         raise OutfoldError(f"{file} lacks the id {quoted(wanted.filter(at.is_null())[0])}, which {first_file} has.")
