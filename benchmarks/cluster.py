@@ -88,7 +88,7 @@ def overheads(context: Context) -> None:
         print(f"the data: {len(pickle.dumps(dataset)) / 1e6:.1f} MB, at both workers in {sent:.2f} s")
         print(f"a task: {len(pickle.dumps(fit))} bytes; its result: {first.result().predictions.nbytes / 1e3:.0f} kB")
         started = time.process_time()
-        runner.run([empty(seed) for seed in range(EMPTY_FITS // dataset.fits_a_model)])
+        runner.run([empty(seed) for seed in range(EMPTY_FITS // dataset.fits_a_model())])
         each = (time.process_time() - started) / EMPTY_FITS
         print(f"CPU time of client and scheduler together: {1000 * each:.1f} ms a fit, storing it included")
 

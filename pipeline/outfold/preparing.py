@@ -9,12 +9,12 @@ import polars as pl
 
 from outfold.config.params import Config
 from outfold.digests import file_digest
-from outfold.errors import OutfoldError, suggestion
+from outfold.errors import OutfoldError
 from outfold.metrics import find_metric
 from outfold.prepared import Prepared
 from outfold.project import Project
 from outfold.tables import Competition, column_kinds, find_files, load_competition
-from outfold.tables.names import matches
+from outfold.tables.names import column_named
 from outfold.task import ColumnKind
 from outfold.user_code import with_custom_columns
 from outfold.validation import leak_warnings, make_folds, request_for, seal_rows, time_column
@@ -31,11 +31,9 @@ def prepare_competition(competition: Competition, project: Project, config: Conf
     everything = _every_row(competition, project, config)
     kinds = column_kinds(everything, data, competition.kinds)
     id_column = competition.id if competition.id in kinds else None
-    roles: dict[str, Any] = {"group": _column("group", data.group, kinds), "time": _column("time", data.time, kinds)}
-    roles |= {"seed": config.seed, "id_column": id_column}
-    validation = config.validation
-    if validation.column and (spelled := matches([validation.column], list(kinds))):
-        validation = validation.model_copy(update={"column": spelled[validation.column]})
+    roles: dict[str, Any] = {"seed": config.seed, "id_column": id_column}
+    roles |= {"group": _column(data.group, kinds, "data.group"), "time": _column(data.time, kinds, "data.time")}
+    validation = config.validation.model_copy(update={"column": _fold_column(kinds, config)})
     sealed = np.arange(0)
     if validation.sealed:
         sealed = seal_rows(request_for(everything[:own], kinds, truth, validation, **roles))
@@ -97,16 +95,17 @@ def _sealed_after_test(everything: pl.DataFrame, competition: Competition, seale
     return everything[np.r_[np.delete(np.arange(train), sealed), train:own, sealed, own : len(everything)]]
 
 
-def _column(key: str, name: str | None, kinds: dict[str, ColumnKind]) -> str | None:
-    found = matches([name], list(kinds)).get(name) if name else None
-    if name and not found:
-        raise OutfoldError(f'params.yaml: data.{key} has "{name}", which is no column; {suggestion(name, kinds)}')
-    return found
+def _column(name: str | None, kinds: dict[str, ColumnKind], key: str) -> str | None:
+    return column_named(name, list(kinds), key, "the table") if name else None
+
+
+def _fold_column(kinds: dict[str, ColumnKind], config: Config) -> str | None:
+    return _column(config.validation.column, kinds, "validation.column")
 
 
 def _unused(competition: Competition, kinds: dict[str, ColumnKind], config: Config) -> list[str]:
-    fold_column = matches([config.validation.column] if config.validation.column else [], list(kinds)).values()
-    unused = {*(_column("drop", name, kinds) for name in config.data.drop), *competition.folds_only, *fold_column}
+    dropped = (_column(name, kinds, "data.drop") for name in config.data.drop)
+    unused = {*dropped, *competition.folds_only, _fold_column(kinds, config)}
     return [name for name in kinds if name in unused]
 
 

@@ -18,7 +18,6 @@ from outfold.stages.context import Context
 from outfold.stages.runner import run_stages
 from outfold.stages.tune import scorer
 from outfold.terminal import progress
-from outfold.user_code import make_importable
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +26,7 @@ def tune_by_hand(project: Project, model: str, trials: int | None, seconds: floa
     config = load_config(project.params)
     _check_model(config, model)
     run_stages(project, ["fingerprint", "prepare", "features"], config=config)
-    context = _context(project, config)
+    context = Context.between_runs(project, config)
     sweep, deadline = _sweep(context, model), Deadline(time.time() + seconds) if seconds else Deadline()
     ended = len(sweep.trials())
     with (
@@ -51,7 +50,8 @@ def list_trials(project: Project, model: str) -> list[dict[str, Any]]:
     _check_model(config, model)
     if not (project.made_by("features") / "plan.json").exists():
         return []
-    listed = (described(*pair) for pair in enumerate(_sweep(_context(project, config), model).trials()))
+    sweep = _sweep(Context.between_runs(project, config), model)
+    listed = (described(*pair) for pair in enumerate(sweep.trials()))
     return [{key: value for key, value in trial.items() if key != "candidate"} for trial in listed]
 
 
@@ -61,11 +61,6 @@ def trial_line(trial: dict[str, Any]) -> str:
         f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}" for key, value in trial["params"].items()
     )
     return f"{trial['number']:4d}  {result:>10}  {' '.join(params)}"
-
-
-def _context(project: Project, config: Config) -> Context:
-    make_importable(project)
-    return Context(project=project, config=config, out=project.state, started=time.time())
 
 
 def _check_model(config: Config, model: str) -> None:

@@ -5,8 +5,9 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from outfold.config.validation import ValidationConfig
 from outfold.task import Task, Truth
-from outfold.validation import ValidationConfig, make_folds, request_for
+from outfold.validation import make_folds, request_for
 
 
 def truth_of(y, kind="regression", **more):

@@ -6,9 +6,9 @@ import pytest
 from pydantic import ValidationError
 from validation.made import dates, folds_of, keeps_apart, truth_of
 
-from outfold.config.validation import Scheme
+from outfold.config.validation import Scheme, ValidationConfig
 from outfold.errors import OutfoldError
-from outfold.validation import ValidationConfig, fold_numbers, load_folds, save_folds, seal_rows
+from outfold.validation import fold_numbers, load_folds, save_folds, seal_rows
 
 DAY, SHOP = np.arange(400) // 4, np.arange(400) % 20
 PANEL = {"day": dates(DAY), "shop": SHOP, "fold": np.arange(400) % 3}

@@ -111,7 +111,7 @@ def test_the_corrected_t_on_a_case_worked_by_hand():
     folds = Folds(scheme="", explanation="", splits=tuple(splits_of(np.arange(6) // 2)))
     errors = np.repeat([1.0, 2.0, 3.0], 2)[:, None]
     result = compare(rmse, truth_of(np.zeros(6)), errors, 0 * errors, folds, greater_is_better=False, seed=0)
-    assert result.fold_differences == (1, 2, 3) and result.verdict.startswith("B is better")
+    assert result.verdict.startswith("B is better")
     assert result.t == pytest.approx(2 / np.sqrt(1 / 3 + 2 / 4))
 
 

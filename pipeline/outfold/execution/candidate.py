@@ -4,8 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from outfold.config.features import DEFAULT_SET
-from outfold.config.models import Level, ModelConfig
-from outfold.models import family_name
+from outfold.config.models import Level
 from outfold.models.family import Params
 
 REFIT = -1  # the number of the fold that trains on every row
@@ -28,13 +27,6 @@ class Candidate:
     level: Level | None = None
     explain: bool = False
     code: str | None = None  # a digest of the user's code, if the model may come from it
-
-    @classmethod
-    def of(cls, entry: str, model: ModelConfig, params: Params, **more: Any) -> Candidate:
-        """A configuration of an entry of `models`."""
-        options = model.model_dump(include={"features", "seeds", "balance", "pseudo_labels", "level"})
-        options |= {"name": entry, "family": family_name(entry, model), "params": params, "refit": model.refit is True}
-        return cls(**options | more)
 
     def identity(self) -> dict[str, Any]:
         # Asking for a refit later leaves the folds as they are.

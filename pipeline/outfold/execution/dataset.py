@@ -40,9 +40,12 @@ class Dataset:
     def test_rows(self) -> int:
         return len(next(iter(self.tables.values())).values) - self.train_rows
 
-    @property
-    def fits_a_model(self) -> int:
-        return len(self.heads.each) * (len(self.folds.splits) + self.folds.forward)
+    def refits(self, asked: bool) -> bool:
+        """A forecast is always fitted once more, on all rows."""
+        return asked or self.folds.forward
+
+    def fits_a_model(self, refit: bool = False) -> int:
+        return len(self.heads.each) * (len(self.folds.splits) + self.refits(refit))
 
     def split(self, fold: int) -> Split:
         if fold == REFIT:

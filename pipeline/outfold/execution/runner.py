@@ -54,7 +54,7 @@ class Runner:
     ) -> Future[Outcome]:
         """Without `folds`, all of them, and the refit if one is due."""
         dataset = dataset or self.dataset
-        refit = folds is None and (candidate.refit or dataset.folds.forward)
+        refit = folds is None and dataset.refits(candidate.refit)
         folds = range(len(dataset.folds.splits)) if folds is None else folds
         heads = range(len(dataset.heads.each))
         started = [{f: self._start(dataset, Fit(candidate=candidate, head=h, fold=f)) for f in folds} for h in heads]

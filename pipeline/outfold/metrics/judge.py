@@ -13,7 +13,7 @@ from outfold.metrics.arrays import normalised
 from outfold.metrics.metric import Metric, each_target
 from outfold.metrics.parts import cross_fitting_parts
 from outfold.metrics.rankings import ranks_candidates
-from outfold.metrics.rules import Decision, Evidence
+from outfold.metrics.rules import MOST_PROBABLE, Decision, Evidence
 from outfold.task import Folds, Predictions, Truth
 
 Postprocess = Callable[[np.ndarray, Literal["train", "test"]], np.ndarray]
@@ -146,7 +146,7 @@ def plain_decision(metric: Metric, truth: Truth) -> Decision:
 
         return Decision(f"the {metric.expects.top} most probable classes", best_first)
     if form == "labels" and kind == "multiclass":
-        return Decision("the most probable class", lambda shares: shares.argmax(axis=1, keepdims=True))
+        return MOST_PROBABLE
     if form == "labels":
         highest = max(len(truth.task.classes) - 1, 1)
         text = "the nearest rating" if kind == "ordinal" else "positive above 0.5"

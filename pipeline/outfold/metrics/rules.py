@@ -47,6 +47,9 @@ class Decision:
 Rule = Callable[[Evidence], Decision]
 
 
+MOST_PROBABLE = Decision("the most probable class", lambda shares: shares.argmax(axis=1, keepdims=True))
+
+
 def z_value(gains: np.ndarray, weights: np.ndarray) -> float:
     """How many standard errors the total of the rows' gains lies above zero."""
     spread = np.sqrt(((gains * weights) ** 2).sum())
@@ -59,7 +62,7 @@ def best_labels(evidence: Evidence, measure: TallyScore) -> Decision:
 
 def most_probable(evidence: Evidence, measure: TallyScore) -> Decision:
     if evidence.truth.task.kind == "multiclass":
-        return Decision("the most probable class", lambda shares: shares.argmax(axis=1, keepdims=True))
+        return MOST_PROBABLE
     return threshold(evidence, measure)
 
 

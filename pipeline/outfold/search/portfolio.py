@@ -95,7 +95,8 @@ class Entry:
         paced = {"learning_rate": self.effort.learning_rate * family.haste, "rounds": self.effort.most_rounds}
         full = (paced if family.boosts else {}) | dict(params) | self.model.params
         code = None if self.family in FAMILIES else self.user_key
-        return Candidate.of(self.name, self.model, full, name=name, seed=seed, code=code)
+        options = self.model.model_dump(include={"features", "seeds", "balance", "pseudo_labels", "level"})
+        return Candidate(name=name, family=self.family, params=full, seed=seed, refit=self.refit, code=code, **options)
 
     def candidates(self) -> Iterator[Candidate]:
         """The known good configurations, and then the same again with other seeds, without end."""
@@ -106,7 +107,7 @@ class Entry:
             levels = LEVELS.get(self.family, OTHER_LEVELS) if self.forecast and not self.model.level else levels
         for number, start, level in zip(count(), cycle(starts), cycle(levels)):
             name = f"{self.name}_{number + 1}" if number else self.name
-            yield replace(self.configured(name, start, seed=number), level=level, refit=self.refit)
+            yield replace(self.configured(name, start, seed=number), level=level)
 
     @property
     def start_count(self) -> int:
@@ -127,7 +128,7 @@ def entries(
 ) -> list[Entry]:
     """Those that the user asked for, and those on `auto` that suit the table."""
     found = []
-    spare = (time_limit or 0) > PROBES_BEFORE_REFITS * plan.fit_seconds * dataset.fits_a_model
+    spare = (time_limit or 0) > PROBES_BEFORE_REFITS * plan.fit_seconds * dataset.fits_a_model()
     for name, model in models.items():
         if model.use is False:
             continue

@@ -77,7 +77,7 @@ class Sweep:
             first, left = len(trials) // batch * batch, deadline.left()
             proposed = self._propose(trials[:first], batch)[len(trials) - first : int(min(total - first, batch))]
             # Under a deadline no fit may outlast it, though few come near.
-            seconds = left * runner.workers.count / (batch * self.dataset.fits_a_model) if deadline.exists else None
+            seconds = left * runner.workers.count / (batch * self.dataset.fits_a_model()) if deadline.exists else None
             ended = self._evaluate(runner, trials, first, proposed, seconds, score)
             self._record(len(trials), ended)
             trials += ended

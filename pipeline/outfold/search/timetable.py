@@ -36,8 +36,8 @@ class Timetable:
     def __init__(self, runner: Runner, in_use: list[Entry], fit_seconds: float, deadline: Deadline, path: Path) -> None:
         self.runner, self.in_use, self.path = runner, in_use, path
         self.fit_seconds, self.deadline = fit_seconds, deadline
-        self.refits = runner.dataset.folds.forward or any(entry.refit for entry in in_use)
-        self.fits = len(runner.dataset.heads.each) * (len(runner.dataset.folds.splits) + self.refits)
+        self.refits = runner.dataset.refits(any(entry.refit for entry in in_use))
+        self.fits = runner.dataset.fits_a_model(self.refits)
         self.record: dict[str, dict] = {}
         with suppress(OSError, ValueError):  # none yet, or damaged
             self.record = read_json(path)

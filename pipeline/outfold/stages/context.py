@@ -1,5 +1,6 @@
 """What a stage is handed."""
 
+import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,7 @@ from outfold.search.effort import Deadline, closing_seconds, effort_for
 from outfold.search.plan import Plan
 from outfold.search.portfolio import Entry, entries
 from outfold.stages.fingerprint import user_digest
+from outfold.user_code import make_importable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +29,12 @@ class Context:
     out: Path  # becomes the stage's folder in artifacts/ if the stage ends well
     started: float
     start_up: float = 0.0  # seconds from the last stage's end to this one's beginning
+
+    @classmethod
+    def between_runs(cls, project: Project, config: Config) -> Context:
+        """For a command that reads the stages' artifacts and makes none."""
+        make_importable(project)
+        return cls(project=project, config=config, out=project.state, started=time.time())
 
     @cached_property
     def prepared(self) -> Prepared:

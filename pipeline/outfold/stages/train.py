@@ -30,7 +30,7 @@ def run(context: Context) -> None:
     ]
     known = [*probe_member(context.plan, in_use), *trials]
     fixed = [] if deadline.exists else under_preset(in_use, budget.preset)
-    total = None if deadline.exists else (len(known) + len(fixed)) * dataset.fits_a_model
+    total = None if deadline.exists else sum(dataset.fits_a_model(each.refit) for each in fixed + known)
     with progress("train", total, deadline) as advance, Runner(dataset, context.store, budget, advance) as runner:
         futures = [runner.submit(candidate) for candidate in fixed + known]
         if deadline.exists:

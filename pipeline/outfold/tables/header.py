@@ -21,12 +21,12 @@ def header_position(rows: Sequence[Sequence[str]], file: str, notes: list[str]) 
     # The median, so that one ragged row does not make the header look like a title.
     counts = sorted(count for count in filled if count)
     usual = counts[len(counts) // 2]
-    unnamed_index = len(rows[0]) == 2 and filled[0] == 1 and not rows[0][0]
+    if usual <= 2 and len(rows[0]) == 2 and filled[0] == 1 and not rows[0][0]:
+        return 0  # a saved row index, which has no name, and one column
     position = next(
         index
         for index, (count, below) in enumerate(zip(filled, [*filled[1:], 1], strict=True))
-        if count + unnamed_index * (index == 0) >= usual
-        or (2 * count > usual and below and not rows[index][0].startswith("#"))
+        if count >= usual or (2 * count > usual and below and not rows[index][0].startswith("#"))
     )
     if titles := sum(map(bool, filled[:position])):
         notes.append(f"{file}: skipped {counted(titles, 'line')} above the header.")

@@ -99,11 +99,8 @@ def _keys(sample: Table, test: Table, usable: list[str], train: list[str], id_: 
 def _targets(train: Table, test: Table, answers: list[str], candidates: list[str]) -> list[str]:
     named = matches(answers, train.columns)
     placeholders = [name for name in named.values() if name in test.columns and test.cells[name].n_unique() == 1]
-    if (
-        answers
-        and len(named) == len(answers)
-        and (set(named.values()) <= {*candidates, *placeholders} or not candidates)
-    ):
+    possible = {*candidates, *placeholders} if candidates else set(train.columns)
+    if answers and len(named) == len(answers) and possible.issuperset(named.values()):
         return [name for name in train.columns if name in named.values()]
     # A sparse feature may be empty in test by chance.
     candidates = [

@@ -158,8 +158,8 @@ def _ratings(labels: Sequence[str], target: str, config: DataConfig, file: str) 
         unplaced = [label for label in labels if label_key(label) not in order]
     else:
         # Digits give the order of "grade 2" and "grade 10", but not of "<10" and "10-20".
-        leads = {label: re.sub(r"[+-]?\.?\d.*", "", label).lower() for label in labels}
-        unplaced = [label for label in labels if not re.search(r"\d", label) or len(set(leads.values())) > 1]
+        leads = {re.sub(r"[+-]?\.?\d.*", "", label).lower() for label in labels}
+        unplaced = [label for label in labels if not re.search(r"\d", label) or len(leads) > 1]
     if unplaced:
         raise OutfoldError(
             f"{file}: the order of the ratings {listed(unplaced)} in target {quoted(target)} is not known; "

@@ -1,6 +1,5 @@
 """Folds that resemble the test set, and the means to judge how far a score can be trusted."""
 
-from outfold.config.validation import ValidationConfig
 from outfold.validation.comparison import Comparison, compare
 from outfold.validation.folds import fold_numbers, make_folds, request_for, seal_rows
 from outfold.validation.future import horizon, time_column
@@ -13,7 +12,6 @@ __all__ = [
     "Adversary",
     "ColumnDrift",
     "Comparison",
-    "ValidationConfig",
     "adversarial",
     "compare",
     "drift",

@@ -3,18 +3,10 @@
 import numpy as np
 import polars as pl
 
-from outfold.errors import OutfoldError, suggestion
 from outfold.task import Truth
 
 MICROSECONDS_A_DAY = 86_400e6
 MOST_STRATA = 256
-
-
-def named(rows: pl.DataFrame, name: str, key: str) -> pl.Series:
-    """The column that `key` of params.yaml names."""
-    if name not in rows.columns:
-        raise OutfoldError(f'params.yaml: {key} is "{name}", which is no column; {suggestion(name, rows.columns)}')
-    return rows[name]
 
 
 def as_numbers(column: pl.Series) -> np.ndarray:

@@ -22,7 +22,6 @@ class Comparison:
     z_p: float
     t: float
     t_p: float
-    fold_differences: tuple[float, ...]
     greater_is_better: bool
 
     @property
@@ -87,7 +86,6 @@ def compare(
         z_p=np.nan if np.isnan(z) else two_sided_p(z, overall.freedom),  # the error is itself an estimate
         t=t,
         t_p=t_p,
-        fold_differences=tuple(by_fold.tolist()),
         greater_is_better=greater_is_better,
     )
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from outfold.errors import OutfoldError
 from outfold.task import ColumnKind, Split
-from outfold.validation.columns import as_numbers, named
+from outfold.validation.columns import as_numbers
 from outfold.validation.dealing import split_of
 
 FIRST_FIT_SHARE = 1 / 3  # of the rows, which the earliest window still trains on
@@ -43,7 +43,7 @@ def timeline(column: pl.Series, train_rows: int) -> Timeline:
 def timelines(rows: pl.DataFrame, kinds: dict[str, ColumnKind], train_rows: int, time: str | None) -> list[Timeline]:
     """The user's time column, or else the dates (the id's too) that most rows have, the fullest first."""
     if time is not None:
-        return [timeline(named(rows, time, "data.time"), train_rows)]
+        return [timeline(rows[time], train_rows)]
     dates = [column for column in rows if column.dtype.is_temporal() and kinds.get(column.name, "date") == "date"]
     lines = [timeline(column, train_rows) for column in sorted(dates, key=pl.Series.null_count)]
     return [line for line in lines if 2 * len(known(line.train)) > train_rows]

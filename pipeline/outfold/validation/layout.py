@@ -9,7 +9,6 @@ from outfold.config.validation import Scheme, ValidationConfig
 from outfold.errors import OutfoldError
 from outfold.task import ColumnKind
 from outfold.units import as_units
-from outfold.validation.columns import named
 from outfold.validation.entities import unseen_entities
 from outfold.validation.future import Timeline, continues_each_entity, known, lies_ahead, timelines
 from outfold.validation.stretches import has_stretches
@@ -39,7 +38,7 @@ def find_layout(
     """For `holdout`, the layout is that of `auto`: its one split is to resemble test as well."""
     scheme = "column" if config.column is not None else config.scheme
     lines = timelines(rows, kinds, train_rows, time)
-    entities = None if group is None else named(rows, group, "data.group")
+    entities = None if group is None else rows[group]
     given = None if entities is None else (f'"{group}"', as_units(entities[:train_rows]))
 
     if scheme in ("auto", "holdout"):

@@ -10,7 +10,7 @@ from outfold.config.validation import ValidationConfig
 from outfold.errors import OutfoldError
 from outfold.task import Folds, Split, Truth
 from outfold.validation import dealing
-from outfold.validation.columns import as_levels, named, strata
+from outfold.validation.columns import as_levels, strata
 from outfold.validation.future import forward_windows, known, steps_from_last
 from outfold.validation.layout import Layout
 from outfold.validation.stretches import time_blocks
@@ -156,7 +156,7 @@ def leave_one_out(request: Request) -> Folds:
 
 def own_column(request: Request) -> Folds:
     name = str(request.config.column)
-    labels = named(request.rows, name, "validation.column")[: request.size]
+    labels = request.rows[name][: request.size]
     fold = as_levels(labels.set(labels.cast(pl.String).is_in(["-1", "-1.0"]).fill_null(False), None))
     count = int(fold.max()) + 1
     if not 1 <= count <= MOST_FOLDS or (fold == 0).all():

@@ -1,19 +1,15 @@
 """`outfold clean`: the fold store's upkeep between runs."""
 
-import time
-
 from outfold.config.params import load_config
 from outfold.files import read_json
 from outfold.project import Project
 from outfold.search.sweep import Sweep
 from outfold.stages.context import Context
-from outfold.user_code import make_importable
 
 
 def clean_store(project: Project) -> int:
     """The bytes freed."""
-    make_importable(project)
-    context = Context(project=project, config=load_config(project.params), out=project.state, started=time.time())
+    context = Context.between_runs(project, load_config(project.params))
     keep = set[str]()
     if (members := project.made_by("train") / "members.json").exists():
         keep |= {key for about in read_json(members).values() for key in about["folds"]}

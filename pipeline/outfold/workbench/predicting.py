@@ -116,7 +116,7 @@ def _refitted(context: Context, run: Run, names: list[str]) -> dict[str, Predict
     candidates = [replace(each, seconds=each.seconds * growth) if each.seconds else each for each in candidates]
     log.info("Fitting %s of the blend on the last run's folds.", counted(len(names), "member"))
     with (
-        progress("predict", len(names) * dataset.fits_a_model) as advance,
+        progress("predict", sum(dataset.fits_a_model(each.refit) for each in candidates)) as advance,
         Runner(dataset, context.store, context.config.budget, advance) as runner,
     ):
         outcomes = runner.run(candidates)

@@ -1,6 +1,5 @@
 """A finished run, read back from its artifacts."""
 
-import time
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -43,7 +42,7 @@ class Run:
 
     @cached_property
     def context(self) -> Context:
-        return Context(project=self.project, config=self.config, out=self.project.state, started=time.time())
+        return Context.between_runs(self.project, self.config)
 
     @property
     def prepared(self) -> Prepared:
