@@ -76,6 +76,8 @@ features:
   automatic: true
   # Screen thousands of keys, ratios and statistics, and prune weak columns, where cv agrees.
   search: true
+  # Give some models on auto other columns: none of the target means, or many more means and ratios.
+  variety: true
   # Your own steps, such as {step: target_mean, keys: [[city, age]]}. See docs/steps.md.
   steps: []
   # Columns that steps may read but that no model sees.

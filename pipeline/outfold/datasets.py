@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from outfold.config.features import DEFAULT_SET, FeatureSet
+from outfold.config.features import DEFAULT_SET, PLAIN_SET, WIDE_SET, FeatureSet
 from outfold.digests import digest
 from outfold.execution.dataset import Dataset
 from outfold.files import read_json, write_array, write_json
@@ -52,19 +52,25 @@ class Source:
         bench = Workbench.of(prepared.rows[list(kinds)], kinds, prepared.train_rows, self.seed)
         return replace(bench, sampled_from=self.sampled_from)
 
-    def dataset(self, benches: Mapping[str, Workbench], *, words: bool = False) -> Dataset:
-        """Without `words` it has no TF-IDF matrix, which the probe would not read."""
-        tables = {name: FeatureTable.of(bench, words=words) for name, bench in benches.items()}
-        return self._with(tables, {name: self._key(bench.recipe) for name, bench in benches.items()})
+    def dataset(self, bench: Workbench) -> Dataset:
+        """For the probe, which would not read a TF-IDF matrix."""
+        return self._with({DEFAULT_SET: FeatureTable.of(bench, words=False)}, {DEFAULT_SET: self._key(bench.recipe)})
 
     def planned(self, plan: Plan, sets: Mapping[str, FeatureSet], made: Workbench | None = None) -> Dataset:
-        """The plan's recipe as the default set, unless that is already `made`, and the user's further sets."""
+        """The plan's recipe as the default set, unless that is already `made`; its variants; and the user's sets."""
         source = self.using_original(plan.original, plan.original_keys)
-        benches = {DEFAULT_SET: made or source.workbench().following(plan.recipe)}
+        default = made or source.workbench().following(plan.recipe)
+        variants = {PLAIN_SET: default.without_target_means()} if plan.plain else {}
+        variants |= {WIDE_SET: default.applying(plan.wide)} if plan.wide else {}
+        benches = {DEFAULT_SET: default}
         for name, recipe in sets.items():
-            start = benches[DEFAULT_SET] if recipe.extends_default else source.workbench()
+            start = default if recipe.extends_default else source.workbench()
             benches[name] = without_useless(start.following(recipe), self.prepared.id)
-        return replace(source.dataset(benches, words=True), series=find_series(source.prepared))
+        tables = {name: FeatureTable.of(bench) for name, bench in benches.items()}
+        for name in [name for name in variants if name not in sets]:
+            tables[name] = replace(FeatureTable.of(variants[name], words=False), text=tables[DEFAULT_SET].text)
+        keys = {name: source._key(bench.recipe) for name, bench in (variants | benches).items()}
+        return replace(source._with(tables, {name: keys[name] for name in tables}), series=find_series(source.prepared))
 
     def _key(self, recipe: FeatureSet) -> str:
         own = self.user_key if any("." in step.step for step in recipe.steps) else None

@@ -55,6 +55,11 @@ class Head:
             return (self.y[:, None] == np.arange(self.outputs)).astype(np.float32)
         return self.y[:, None].astype(np.float32)
 
+    def sides(self) -> np.ndarray:
+        """The indicators of the classes or, in a regression, of lying above the median."""
+        above = (self.y > np.median(self.y))[:, None].astype(np.float32)
+        return self.indicators() if self.is_classification else above
+
     def constant(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The best prediction that ignores the features, as one row."""
         if self.objective in ("l1", "quantile"):

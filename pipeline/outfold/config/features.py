@@ -8,6 +8,8 @@ from outfold.config.section import Section
 from outfold.task import ColumnKind
 
 DEFAULT_SET = "default"
+PLAIN_SET = "auto_plain"
+WIDE_SET = "auto_wide"
 
 
 class Step(Section):
@@ -46,6 +48,8 @@ class FeaturesConfig(Section):
     """Add the usual steps for each kind of column: date parts, pieces of codes, counts and target means."""
     search: bool = True
     """Screen thousands of keys, ratios and statistics, and prune weak columns, where cv agrees."""
+    variety: bool = True
+    """Give some models on auto other columns: none of the target means, or many more means and ratios."""
     steps: list[Step] = Field(default=[])
     """Your own steps, such as {step: target_mean, keys: [[city, age]]}. See docs/steps.md."""
     hide: list[str] = Field(default=[])

@@ -10,8 +10,10 @@ import numpy as np
 
 from outfold.execution.candidate import REFIT, Fit
 from outfold.heads import Heads
+from outfold.models import find_family
 from outfold.recipe.fold import FoldData, cut_fold
 from outfold.recipe.table import FeatureTable
+from outfold.recipe.word_scores import with_word_scores
 from outfold.series import Series
 from outfold.task import Folds, Split
 
@@ -66,7 +68,13 @@ class Dataset:
             # Folds are visited in a cycle, so dropping the newest keeps more of them in use than dropping the oldest.
             while sum(kept.data.x.nbytes for kept in self._kept.values() if kept.data) > KEPT_BYTES:
                 self._kept.popitem()
-        return data
+        # The probe goes without, as it did in the search, whose tables have no words.
+        if data.table.text is None or fit.candidate.explain or find_family(fit.candidate.family).reads_words:
+            return data
+        return data.view(self._with_word_scores)
+
+    def _with_word_scores(self, data: FoldData) -> FoldData:
+        return with_word_scores(data, self.folds.units, self.seed)
 
     def _cut(self, fit: Fit) -> FoldData:
         split = self.split(fit.fold)

@@ -70,6 +70,7 @@ class Family:
     boosts: bool = False  # takes `learning_rate`, and more rows call for more rounds
     haste: float = 1.0  # times the usual learning rate; weaker trees need more
     random: bool = True  # another seed gives another model
+    reads_words: bool = False  # takes the TF-IDF matrix itself; other families get its scores as columns
     classification_only: bool = False
 
 

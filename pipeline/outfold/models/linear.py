@@ -172,4 +172,5 @@ FAMILY = Family(
     modules=("scipy.optimize", "scipy.sparse"),
     patience=1,
     random=False,
+    reads_words=True,
 )

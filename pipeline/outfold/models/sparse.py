@@ -31,8 +31,7 @@ def paired_one_hots(data: FoldData) -> Any:
 
 def by_contrast(words: Any, data: FoldData) -> Any:
     """Each term scaled by how unevenly it falls between the classes, or about the median, as in NB-SVM."""
-    head = data.head
-    sides = head.indicators() if head.is_classification else (head.y > np.median(head.y))[:, None].astype(np.float32)
+    sides = data.head.sides()
     present = data.halves(words)[0].sign().T
     inside, outside = present @ sides + 1, present @ (1 - sides) + 1
     contrast = np.abs(np.log(inside / inside.sum(axis=0) / (outside / outside.sum(axis=0)))).max(axis=1)

@@ -66,6 +66,10 @@ class Workbench:
                 raise OutfoldError(f'params.yaml: there is no column "{name}" to hide; {suggestion(name, self.kinds)}')
         return replace(self, hidden=self.hidden | set(new), hide=(*self.hide, *new))
 
+    def without_target_means(self) -> Workbench:
+        steps = tuple(step for step in self.steps if step.step != "target_mean")
+        return replace(self, steps=steps, fold_steps=tuple(bound for bound in self.fold_steps if bound.step in steps))
+
     def _after(self, bound: BoundStep) -> Workbench:
         steps = (*self.steps, bound.step)
         if bound.in_fold:

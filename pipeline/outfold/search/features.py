@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from outfold.config.budget import BudgetConfig
-from outfold.config.features import DEFAULT_SET, FeaturesConfig, FeatureSet
+from outfold.config.features import FeaturesConfig, FeatureSet
 from outfold.datasets import Source
 from outfold.execution.machine import cores
 from outfold.execution.outcome import common_stop
@@ -19,7 +19,7 @@ from outfold.execution.store import FoldStore
 from outfold.heads import Heads
 from outfold.recipe.usual import with_usual_steps, without_useless
 from outfold.recipe.workbench import Workbench
-from outfold.search import pruning
+from outfold.search import pruning, variety
 from outfold.search.effort import Deadline, Effort, effort_for
 from outfold.search.identifiers import identifier_steps
 from outfold.search.plan import Plan, Trial
@@ -62,7 +62,7 @@ def make_plan(
     bench = without_useless(with_usual_steps(bench, prepared.id) if config.automatic else bench, prepared.id)
     for recipe in config.sets.values():  # so that a wrong step or column is refused before the search, not after it
         (bench if recipe.extends_default else source.workbench()).following(recipe)
-    with Runner(source.dataset({DEFAULT_SET: bench}), store, budget) as runner:
+    with Runner(source.dataset(bench), store, budget) as runner:
         folds = probe_folds(source.prepared.folds)[-fold_count:]
         probe = Probe(runner, folds, seconds, min(effort.most_rounds, 1000))
         search = FeatureSearch(source, bench, probe, deadline)
@@ -70,7 +70,17 @@ def make_plan(
             search.run(effort)
         if prepared.original:
             search.try_original()
-    return search.plan(whole), search.bench if source is whole and not search.original[0] else None
+    plan = search.plan(whole)
+    cells = (prepared.train_rows + prepared.test_rows) * (len(search.bench.kinds) + variety.ADDED_COLUMNS)
+    # A forecast's configurations differ in their levels instead.
+    if config.variety and cells <= variety.MOST_CELLS and not prepared.folds.forward:
+        wide = (
+            variety.wide_steps(search.proposer, heads[0].outputs)
+            if prepared.train_rows >= variety.FEWEST_WIDE_ROWS
+            else []
+        )
+        plan = plan.model_copy(update={"plain": bool(search.bench.mean_keys), "wide": wide})
+    return plan, search.bench if source is whole and not search.original[0] else None
 
 
 class FeatureSearch:
@@ -160,7 +170,7 @@ class FeatureSearch:
         self, change: str, columns: dict[str, float | None], bench: Workbench, bar: float, source: Source | None = None
     ) -> bool:
         started = time.monotonic()
-        outcome = self.probe.on((source or self.source).dataset({DEFAULT_SET: bench}))
+        outcome = self.probe.on((source or self.source).dataset(bench))
         self.seconds_a_trial, z = time.monotonic() - started, gain_z(outcome, self.best)
         self.trials.append(Trial(change=change, columns=columns, z=round(z, 2), kept=z > bar))
         log.info("Tried to %s: loss %.5g, %s.", change, outcome.loss, "kept" if z > bar else "not kept")

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from outfold.config.features import FeatureSet
+from outfold.config.features import FeatureSet, Step
 from outfold.config.section import Section
 from outfold.files import write_text
 
@@ -23,6 +23,8 @@ class Plan(Section):
     recipe: FeatureSet
     original: Literal["rows", "means"] | None = None  # the use that the original data set is put to
     original_keys: list[list[str]] = Field(default=[])
+    plain: bool = False  # whether there is a set without the target means
+    wide: list[Step] = Field(default=[])  # the steps that the wide set adds, if there is one
     leaves: int
     reach: float
     fit_seconds: float  # of one probe fit, scaled to all the rows

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from itertools import count, cycle
 
+from outfold.config.features import DEFAULT_SET, PLAIN_SET, WIDE_SET
 from outfold.config.models import Level, ModelConfig
 from outfold.errors import OutfoldError
 from outfold.execution.candidate import Candidate
@@ -52,6 +53,14 @@ LEVELS: dict[str, tuple[Level | None, ...]] = {
     "catboost": ("recent", "trend"),
 }
 OTHER_LEVELS: tuple[Level | None, ...] = (None, "recent")
+# The feature sets that a family's configurations take in turn. XGBoost and the probe have the default one first.
+SETS = {
+    "xgboost": (DEFAULT_SET, WIDE_SET, PLAIN_SET),
+    "mlp": (DEFAULT_SET, WIDE_SET),
+    "lightgbm": (PLAIN_SET, WIDE_SET, DEFAULT_SET),
+    "catboost": (DEFAULT_SET, PLAIN_SET),
+    "extra_trees": (WIDE_SET, DEFAULT_SET),
+}
 OTHER_SLOT = Slot(share=1.0, least=1.0, counts=(0, 1, 1))
 # With a time limit of this many runs of the probe on one core, a refit on all rows is worth more than a further seed.
 PROBES_BEFORE_REFITS = 40
@@ -76,6 +85,7 @@ class Entry:
     forecast: bool
     probed: bool  # the probe joins the blend, and stands for this family's first configuration
     time_to_spare: bool = False
+    sets: tuple[str, ...] = ()  # those of `SETS` that this table has
 
     @property
     def slot(self) -> Slot:
@@ -102,12 +112,14 @@ class Entry:
         """The known good configurations, and then the same again with other seeds, without end."""
         starts = find_family(self.family).starts(self.shape)
         levels: tuple[Level | None, ...] = (self.model.level,)
+        sets: tuple[str, ...] = (self.model.features,)
         if not (self.required or self.model.params):
             starts = starts[self.probed :] + starts[: self.probed]
             levels = LEVELS.get(self.family, OTHER_LEVELS) if self.forecast and not self.model.level else levels
-        for number, start, level in zip(count(), cycle(starts), cycle(levels)):
+            sets = self.sets if self.sets and self.model.features == DEFAULT_SET else sets
+        for number, start, level, features in zip(count(), cycle(starts), cycle(levels), cycle(sets)):
             name = f"{self.name}_{number + 1}" if number else self.name
-            yield replace(self.configured(name, start, seed=number), level=level)
+            yield replace(self.configured(name, start, seed=number), level=level, features=features)
 
     @property
     def start_count(self) -> int:
@@ -144,6 +156,7 @@ def entries(
             forecast=dataset.series is not None,
             probed=family == "lightgbm" and plan.probe is not None,
             time_to_spare=spare,
+            sets=tuple(each for each in SETS.get(family, ()) if each in dataset.tables),
         )
         unable = find_family(family).classification_only and shape.regression
         if unable and entry.required:

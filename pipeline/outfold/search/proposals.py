@@ -70,11 +70,15 @@ class Proposer:
         # What stands for each column in a combination: itself if its values repeat, and a number's bins.
         self.members: list[str] = []
         self.coarser: list[str] = []
+        # Each column with few values: itself, or a number's bins.
+        self.coarse = {name: name for name in self.columns if values[name] <= FEW_VALUES}
         for name in self.columns:
             if values[name] <= len(rows) / 4:
                 self.members.append(name)
             if name in self.numbers and values[name] > FEW_VALUES and len(self.coarser) < 4 * MOST_DERIVED:
-                self.members += self._derive(name, "bins", n_bins=8)
+                bins = self._derive(name, "bins", n_bins=8)
+                self.members += bins
+                self.coarse |= zip([name], bins, strict=False)
                 place = -int(np.floor(np.log10(np.std(bench.frame[name].drop_nulls().head(10_000).to_numpy()) + 1e-9)))
                 place = int(np.clip(place, -12, 12))
                 self.coarser += self._derive(name, "round", decimals=[place + 1])
@@ -108,8 +112,11 @@ class Proposer:
 
     def singles(self) -> Iterator[Proposal]:
         """Numbers as categories, with their roundings and digits."""
-        names = [*self.columns, *self.coarser]
-        return self.means((n,) for n in names if 3 < self.codes((n,))[1] < MOST_LEVELS_A_ROW * len(self.rows))
+        return self.means((name,) for name in [*self.columns, *self.coarser] if self.repeats(name))
+
+    def repeats(self, name: str) -> bool:
+        """Whether it has more values than a tree tells apart at once, and few enough to recur."""
+        return 3 < self.codes((name,))[1] < MOST_LEVELS_A_ROW * len(self.rows)
 
     def pairs(self) -> Iterator[Proposal]:
         return self.means(_likeliest_pairs(self.members))

@@ -55,7 +55,7 @@ def try_change(project: Project, model: str | None) -> Comparison | None:
     now = _with_stand_ins(now, before, changes["Columns gone"])
     source = replace(context.source, prepared=now, key=digest(context.source.key, inputs_now(project, config)))
     recipe = _recipe(source.workbench(), frozen, config.features, changes["New columns"], changes["Columns gone"])
-    changed = source.planned(context.plan.model_copy(update={"recipe": recipe}), {})
+    changed = source.planned(context.plan.model_copy(update={"recipe": recipe, "plain": False, "wide": []}), {})
     baseline = context.dataset
     if candidate.code or any("." in step.step for step in frozen.steps):
         # The user's own steps and models run as they are now, and must not be stored as what they were.
