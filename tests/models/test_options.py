@@ -63,6 +63,7 @@ def test_a_linear_baseline_is_on_the_scale_of_a_log_link(dataset_for, fit, famil
     [
         ("lightgbm", {"boosting": "dart"}),
         ("lightgbm", {"extra_trees": True}),
+        ("lightgbm", {"linear_tree": True}),
         ("catboost", {"native": True}),
         ("elastic_net", {"multiclass": "ovr"}),
         ("elastic_net", {"multiclass": "ovo"}),

@@ -10,6 +10,16 @@ from projects import change, contents, defaults, make_project, run, scores, stor
 from outfold.members import load_members
 from outfold.workbench.cleaning import clean_store
 
+OWN_STEP = """
+from sklearn.base import BaseEstimator, TransformerMixin
+
+class Size(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return X.abs().add_prefix("size_")
+"""
 OWN_MODEL = """
 from sklearn.linear_model import LogisticRegression
 
@@ -53,6 +63,14 @@ def test_new_data_takes_effect(project):
 def test_an_own_column_takes_effect(project):
     write_competition(project.raw, defaults().with_columns(y=(pl.col("id") * 7 % 11 < 5).cast(int)))
     write_custom(project, "def add_columns(rows):\n    return rows.with_columns(cycle=rows['id'] * 7 % 11)\n")
+    run(project)
+    assert scores(project)["cv"] > 0.99
+
+
+def test_an_own_step_takes_effect(project):
+    write_competition(project.raw, defaults().with_columns(y=(pl.col("debt").abs() > 0.7).cast(int)))
+    write_custom(project, OWN_STEP)
+    change(project, features={"search": False, "steps": [{"step": "custom.Size", "columns": ["debt"]}]})
     run(project)
     assert scores(project)["cv"] > 0.99
 

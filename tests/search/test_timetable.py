@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from outfold.config.models import ModelConfig
+from outfold.execution.dataset import Dataset
 from outfold.models.family import Shape
 from outfold.search.effort import PRESETS
 from outfold.search.portfolio import Entry
@@ -18,8 +19,13 @@ def launches(tmp_path):
         """The seconds that each family's fits get."""
         given = {}
         runner = SimpleNamespace(
-            dataset=SimpleNamespace(
-                heads=SimpleNamespace(each=[0]), folds=SimpleNamespace(forward=forward, splits=range(folds))
+            dataset=Dataset(
+                tables={},
+                keys={},
+                heads=SimpleNamespace(each=[0]),
+                weights=None,
+                folds=SimpleNamespace(forward=forward, splits=range(folds)),
+                seed=0,
             ),
             wait_for_room=lambda: None,
             seconds_promised=lambda: promised,

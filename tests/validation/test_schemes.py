@@ -124,7 +124,6 @@ def test_sealed_rows_resemble_test():
         ({}, {"scheme": "last_row"}, "data.group"),
         ({"who": np.arange(400)}, {"scheme": "last_row", "group": "who"}, 'No group of "who"'),
         ({}, {"scheme": "forward"}, "data.time"),
-        (PANEL, {"group": "shp"}, "data.group.*did you mean shop"),
         ({"word": ["a"] * 400}, {"time": "word"}, "neither dates nor numbers"),
         (PANEL, {"gap": 500}, "validation.gap is 500"),
         (PANEL, {"folds": 80}, "80 different times"),

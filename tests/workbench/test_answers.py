@@ -56,3 +56,8 @@ def test_check_accepts_any_order_and_names_what_is_wrong(project, outfold):
     pl.read_csv(project.submission)[1:].write_csv("other.csv")
     with pytest.raises(OutfoldError, match=r'1 id missing.*"r1000"'):
         outfold("check", "other.csv")
+
+
+def test_spaces_around_ids_do_not_keep_rows_apart(outfold):
+    outfold("blend", *written(a="id,y\nr1,cat\nr2,dog\n", b="id,y\n r2 ,dog\nr1 ,cat\n"))
+    assert Path("blend.csv").read_text() == "id,y\nr1,cat\nr2,dog\n"

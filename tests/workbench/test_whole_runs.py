@@ -28,9 +28,17 @@ def test_a_blender_that_cannot_serve_the_target_is_refused_before_any_fit(tmp_pa
     assert not project.store.exists()
 
 
-def test_folds_come_from_a_column_that_only_train_has(tmp_path, rerun):
+@pytest.mark.parametrize("key", ["data.group", "data.time", "validation.column"])
+def test_a_misspelled_column_is_refused_with_the_nearest(tmp_path, rerun, key):
+    new_project(tmp_path, settings=[f"{key}=shp", "validation.folds=null"])
+    with pytest.raises(OutfoldError, match=f"{key}.*did you mean shop"):
+        rerun()
+
+
+@pytest.mark.parametrize("spelling", ["Fold", "fold"])
+def test_folds_come_from_a_column_that_only_train_has(tmp_path, rerun, spelling):
     train = labelled(rows(300), "auc").with_columns(Fold=pl.int_range(300) % 4)
-    project = new_project(tmp_path, settings=["validation.column=Fold", "validation.folds=null"], train=train)
+    project = new_project(tmp_path, settings=[f"validation.column={spelling}", "validation.folds=null"], train=train)
     rerun()
     run = Run.of(project)
     assert fold_numbers(run.prepared.folds, 300)[:, 0].tolist() == train["Fold"].to_list()

@@ -1,5 +1,6 @@
 """LightGBM, with its extra-trees and DART modes as parameters."""
 
+import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,8 +15,11 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
     import lightgbm
 
     head, pace = data.head, Pace(params, run)
-    binning = (params.pop("max_bin", 255), params.pop("baseline", None), params.get("objective", ""), run.threads)
-    fit_set, ahead_set = data.view(_binned, *binning)
+    baseline = params.pop("baseline", None)
+    # Some parameters, such as `linear_tree`, must be known when the rows are binned.
+    binning = lightgbm.Dataset(data.x, params=params).get_params() | {"feature_pre_filter": False}
+    binning |= {"num_threads": run.threads, "verbosity": -1}
+    fit_set, ahead_set = data.view(_binned, json.dumps(binning), baseline, params.get("objective", ""))
     settings = {
         "objective": head.objective,
         "num_class": head.outputs,
@@ -30,7 +34,7 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
         "deterministic": True,
         "force_col_wise": True,
     }
-    booster = lightgbm.Booster(settings | params | _binning(binning[0], run.threads), fit_set)
+    booster = lightgbm.Booster(settings | params | binning, fit_set)
     # As a validation set, the rows ahead are scored on their bins as each tree is added: cheaper than `predict`.
     booster.add_valid(ahead_set, "ahead")
     current = pace.wanted
@@ -47,16 +51,12 @@ def fit(data: FoldData, params: Params, run: Run) -> Iterator[Stop]:
             yield Stop(pace.reached, _seen(booster.eval_valid))
 
 
-def _binning(max_bin: int, threads: int) -> Params:
-    return {"max_bin": max_bin, "feature_pre_filter": False, "num_threads": threads, "verbosity": -1}
-
-
-def _binned(data: FoldData, max_bin: int, baseline: str | None, objective: str, threads: int) -> tuple[Any, Any]:
+def _binned(data: FoldData, binning: str, baseline: str | None, objective: str) -> tuple[Any, Any]:
     import lightgbm
 
     (fit_x, ahead_x), margin = data.halves(data.x), starting_margin(data, baseline, objective)
     fit_margin, ahead_margin = (None, None) if margin is None else data.halves(margin.astype(np.float64).squeeze())
-    shared: Params = {"params": _binning(max_bin, threads), "categorical_feature": native_categories(data)}
+    shared: Params = {"params": json.loads(binning), "categorical_feature": native_categories(data)}
     fit_set = lightgbm.Dataset(fit_x, data.head.y, weight=data.weights, init_score=fit_margin, **shared)
     ahead_set = lightgbm.Dataset(ahead_x, np.zeros(len(ahead_x)), fit_set, init_score=ahead_margin, **shared)
     return fit_set.construct(), ahead_set.construct()

@@ -17,7 +17,8 @@ def with_word_scores(data: FoldData, units: np.ndarray | None, seed: int) -> Fol
     """Each row to fit is scored by models that saw neither it nor its unit; the rows ahead get those models' mean."""
     assert data.table.text is not None
     words, ahead = data.halves(data.table.text[data.rows])
-    unit = np.unique(data.halves(data.rows if units is None else units[data.rows])[0], return_inverse=True)[1]
+    rows = data.rows[: data.fit_rows]
+    unit = np.unique(rows if units is None else units[rows], return_inverse=True)[1]
     part_of = np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % INNER_FOLDS
     if not (parts := part_of.max() + 1) > 1:
         return data

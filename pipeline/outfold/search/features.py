@@ -71,14 +71,8 @@ def make_plan(
         if prepared.original:
             search.try_original()
     plan = search.plan(whole)
-    cells = (prepared.train_rows + prepared.test_rows) * (len(search.bench.kinds) + variety.ADDED_COLUMNS)
-    # A forecast's configurations differ in their levels instead.
-    if config.variety and cells <= variety.MOST_CELLS and not prepared.folds.forward:
-        wide = (
-            variety.wide_steps(search.proposer, heads[0].outputs)
-            if prepared.train_rows >= variety.FEWEST_WIDE_ROWS
-            else []
-        )
+    if config.variety and variety.suits(prepared, search.bench):
+        wide = variety.wide_steps(search.proposer, prepared.train_rows, heads[0].outputs)
         plan = plan.model_copy(update={"plain": bool(search.bench.mean_keys), "wide": wide})
     return plan, search.bench if source is whole and not search.original[0] else None
 

@@ -114,9 +114,11 @@ class Entry:
         levels: tuple[Level | None, ...] = (self.model.level,)
         sets: tuple[str, ...] = (self.model.features,)
         if not (self.required or self.model.params):
-            starts = starts[self.probed :] + starts[: self.probed]
             levels = LEVELS.get(self.family, OTHER_LEVELS) if self.forecast and not self.model.level else levels
             sets = self.sets if self.sets and self.model.features == DEFAULT_SET else sets
+            # Without the target means, the probe's configuration is a new model.
+            skipped = self.probed and sets[0] != PLAIN_SET
+            starts = starts[skipped:] + starts[:skipped]
         for number, start, level, features in zip(count(), cycle(starts), cycle(levels), cycle(sets)):
             name = f"{self.name}_{number + 1}" if number else self.name
             yield replace(self.configured(name, start, seed=number), level=level, features=features)
