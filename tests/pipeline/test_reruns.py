@@ -18,7 +18,7 @@ class Size(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X):
-        return X.abs().add_prefix("size_")
+        return X.select(size=X["debt"].abs())
 """
 OWN_MODEL = """
 from sklearn.linear_model import LogisticRegression

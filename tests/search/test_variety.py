@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from projects import dataset_of, defaults, make_project, run
+from projects import dataset_of, defaults, make_project, run, scores
 
 from outfold.execution.candidate import Candidate, Fit
 from outfold.members import load_members
@@ -55,6 +55,15 @@ def test_the_wide_set_sees_no_validation_target(tmp_path):
 def test_only_models_left_to_the_portfolio_get_another_set(tmp_path, settings, expected):
     used = sets_used(make_project(tmp_path, shops(), **settings))
     assert (used["xgboost"], used["lightgbm"]) == ("default", expected)
+
+
+def test_the_wide_set_finds_nothing_in_noise(tmp_path):
+    random, count = np.random.default_rng(1), 2000
+    numbers = {f"number{k}": random.normal(size=count).round(1) for k in range(40)}
+    rows = pl.DataFrame({"id": np.arange(count), **numbers, "y": random.integers(0, 2, count)})
+    project = make_project(tmp_path, rows, models=AUTO)
+    assert sets_used(project)["lightgbm"] == "auto_wide"
+    assert scores(project)["models"]["lightgbm"] == pytest.approx(0.5, abs=0.045)  # three standard errors
 
 
 def test_a_small_table_without_target_means_has_one_set(tmp_path):

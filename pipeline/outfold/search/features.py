@@ -71,7 +71,7 @@ def make_plan(
         if prepared.original:
             search.try_original()
     plan = search.plan(whole)
-    if config.variety and variety.suits(prepared, search.bench):
+    if config.variety and not starved and variety.suits(prepared, search.bench):
         wide = variety.wide_steps(search.proposer, prepared.train_rows, heads[0].outputs)
         plan = plan.model_copy(update={"plain": bool(search.bench.mean_keys), "wide": wide})
     return plan, search.bench if source is whole and not search.original[0] else None
