@@ -21,7 +21,7 @@ SMALL, LARGE = 1_000, 100_000
 FOLDS, ROUNDS = 4, 300
 PARAMS = {"rounds": ROUNDS, "learning_rate": 0.02, "num_leaves": 31, "feature_fraction": 1.0, "min_data_in_leaf": 20}
 MODELS = {"lightgbm": {"use": True, "params": PARAMS}, "xgboost": {"use": False}, "linear": {"use": False}}
-SETTINGS = {"validation": {"folds": FOLDS}, "features": {"search": False}, "models": MODELS}
+SETTINGS = {"validation": {"folds": FOLDS}, "features": {"search": False, "variety": False}, "models": MODELS}
 PLAIN = f"""
 import lightgbm, pandas as pd
 from sklearn.model_selection import StratifiedKFold
