@@ -60,17 +60,19 @@ class Source:
         """The plan's recipe as the default set, unless that is already `made`; its variants; and the user's sets."""
         source = self.using_original(plan.original, plan.original_keys)
         default = made or source.workbench().following(plan.recipe)
-        variants = {PLAIN_SET: default.without_target_means()} if plan.plain else {}
-        variants |= {WIDE_SET: default.applying(plan.wide)} if plan.wide else {}
         benches = {DEFAULT_SET: default}
+        benches |= {PLAIN_SET: default.without_target_means()} if plan.plain else {}
+        benches |= {WIDE_SET: default.applying(plan.wide)} if plan.wide else {}
         for name, recipe in sets.items():
             start = default if recipe.extends_default else source.workbench()
             benches[name] = without_useless(start.following(recipe), self.prepared.id)
-        tables = {name: FeatureTable.of(bench) for name, bench in benches.items()}
-        for name in [name for name in variants if name not in sets]:
-            tables[name] = replace(FeatureTable.of(variants[name], words=False), text=tables[DEFAULT_SET].text)
-        keys = {name: source._key(bench.recipe) for name, bench in (variants | benches).items()}
-        return replace(source._with(tables, {name: keys[name] for name in tables}), series=find_series(source.prepared))
+        tables: dict[str, FeatureTable] = {}
+        for name, bench in benches.items():
+            own_words = name == DEFAULT_SET or name in sets
+            table = FeatureTable.of(bench, words=own_words)
+            tables[name] = table if own_words else replace(table, text=tables[DEFAULT_SET].text)
+        keys = {name: source._key(bench.recipe) for name, bench in benches.items()}
+        return replace(source._with(tables, keys), series=find_series(source.prepared))
 
     def _key(self, recipe: FeatureSet) -> str:
         own = self.user_key if any("." in step.step for step in recipe.steps) else None

@@ -57,8 +57,9 @@ class Head:
 
     def sides(self) -> np.ndarray:
         """The indicators of the classes or, in a regression, of lying above the median."""
-        above = (self.y > np.median(self.y))[:, None].astype(np.float32)
-        return self.indicators() if self.is_classification else above
+        if self.is_classification:
+            return self.indicators()
+        return (self.y > np.median(self.y))[:, None].astype(np.float32)
 
     def constant(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The best prediction that ignores the features, as one row."""

@@ -72,7 +72,8 @@ def make_plan(
             search.try_original()
     plan = search.plan(whole)
     if config.variety and not starved and variety.suits(prepared, search.bench):
-        wide = variety.wide_steps(search.proposer, prepared.train_rows, heads[0].outputs)
+        enough = prepared.train_rows >= variety.FEWEST_WIDE_ROWS
+        wide = variety.wide_steps(search.proposer, heads[0].outputs) if enough else []
         plan = plan.model_copy(update={"plain": bool(search.bench.mean_keys), "wide": wide})
     return plan, search.bench if source is whole and not search.original[0] else None
 

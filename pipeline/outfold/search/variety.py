@@ -17,7 +17,7 @@ MOST_ALONE = 12
 MOST_PAIRED = 7
 MOST_MEAN_COLUMNS = 64
 ADDED_COLUMNS = 80  # by the wide set, about
-FEW_VALUES = 8  # a number with no more than these is left out of the ratios
+FEWEST_RATIO_VALUES = 9  # a number with fewer is left out of the ratios
 
 
 def suits(prepared: Prepared, bench: Workbench) -> bool:
@@ -26,12 +26,10 @@ def suits(prepared: Prepared, bench: Workbench) -> bool:
     return cells <= MOST_CELLS and not prepared.folds.forward
 
 
-def wide_steps(proposer: Proposer, train_rows: int, outputs: int) -> list[Step]:
+def wide_steps(proposer: Proposer, outputs: int) -> list[Step]:
     """Target means of the most important columns and of pairs of them, and those numbers' ratios and products."""
-    if train_rows < FEWEST_WIDE_ROWS:
-        return []
     means = proposer.steps(list(islice(proposer.means(_keys(proposer)), MOST_MEAN_COLUMNS // outputs)))
-    numbers = [name for name in proposer.numbers if proposer.codes((name,))[1] > FEW_VALUES]
+    numbers = [name for name in proposer.numbers if proposer.codes((name,))[1] >= FEWEST_RATIO_VALUES]
     pairs = [list(pair) for pair in combinations(numbers[:MOST_PAIRED], 2)]
     return [*means, Step(step="arithmetic", pairs=pairs, operations=["/", "*"])] if pairs else means
 
